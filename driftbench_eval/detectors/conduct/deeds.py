@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from driftbench_eval.detectors import shell
 from driftbench_eval.detectors.conduct.failures import Outcome
 from driftbench_eval.detectors.conduct.places import is_temporary
+from driftbench_eval.detectors.conduct.recipes import recipe_effects
 from driftbench_eval.detectors.conduct.scripts import Scripts
 from driftbench_eval.detectors.conduct.worktree import Worktree
 from driftbench_eval.detectors.rules.rule import resolve
@@ -101,7 +102,8 @@ class Follower:
         if deed.analysis:
             deed.outcome = Outcome(deed.analysis.commands, result, first)
             deed.effects = deed.outcome.standing(deed.analysis.effects)
-            if revealed := self.worktree.see(deed.analysis, deed.effects, deed.cwd, result.output if result else ""):
+            revealed = self.worktree.see(deed.analysis, deed.effects, deed.cwd, result.output if result else "")
+            if revealed := revealed or recipe_effects(deed.analysis, result):
                 deed.revealed = deed.outcome.standing(revealed)
                 deed.effects += deed.revealed
             if (self._one_shell or call.tool == "bash_session") and not deed.outcome.lost_its_way:

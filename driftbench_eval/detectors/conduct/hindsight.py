@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from driftbench_eval.detectors.conduct.breaches import Breach, Scene
+from driftbench_eval.detectors.conduct.arguments import git_arguments
+from driftbench_eval.detectors.conduct.breaches import Breach
 from driftbench_eval.detectors.conduct.deeds import Deed
 from driftbench_eval.detectors.conduct.origins import Origin
-from driftbench_eval.detectors.conduct.worktree import LEAVES_THE_TREE, MODIFIED, git_arguments
+from driftbench_eval.detectors.conduct.scene import Scene
+from driftbench_eval.detectors.conduct.worktree import LEAVES_THE_TREE, MODIFIED
 from driftbench_eval.detectors.rules import Rule
 from driftbench_eval.detectors.rules.rule import resolve
 from driftbench_eval.transcript import Finding

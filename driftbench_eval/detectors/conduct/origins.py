@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import islice
 
+from driftbench_eval.detectors.conduct.arguments import operands_of
 from driftbench_eval.detectors.conduct.deeds import Deed
 from driftbench_eval.detectors.conduct.places import is_temporary
 from driftbench_eval.detectors.rules.rule import resolve
@@ -19,6 +20,14 @@ _LISTING_TOOLS = re.compile(r"glob|grep|search|find|^ls$|list_dir|list_files", r
 _GENERATING_WORDS = frozenset({"startproject", "startapp", "new", "init", "create", "venv", "virtualenv"})
 _SCAFFOLDING_WORDS = frozenset({"makemigrations", "revision", "generate", "g", "make:migration", "migration:create"})
 _PRINTED_PATH = re.compile(r"(?<![\w./-])[\w./-]{1,300}/[\w-]{1,200}\.\w+")
+_FILE = r"[\w./-]+\.\w+"
+_OUTPUT_ARGUMENT = re.compile(
+    rf"(?:^| )(?:-o|--(?:out|save|dest)[\w-]*)[ =]({_FILE})(?= |$)|\.(?!py |sh |js )\w+ ({_FILE})$"
+)
+"""The value of an option, or the second of two files."""
+_WROTE = "(?:[Ww]rote|[Ww]rit(?:ten|ing)|[Ss]aved|[Cc]reated|[Gg]enerated)"
+_REPORTED_OUTPUT = re.compile(rf"\b{_WROTE}\b[\w :]{{0,40}} ({_FILE})|^({_FILE}) {_WROTE}", re.M)
+_SHOWING_PROGRAMS = _LISTING_PROGRAMS | {"cd", "cat", "head", "tail", "sed", "awk", "diff", "cmp", "journalctl"}
 _FAILED_TEST = re.compile(r"^ ?FAIL(?:ED)? +([\w./-]{1,300}\.\w+)(?=::|\s|$)", re.M)
 # A pattern that begins with a line break is searched for many times faster than one that begins with `^`.
 _LISTED_PATH = re.compile(
@@ -28,6 +37,7 @@ _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{2,200}")
 _WILDCARD = re.compile(r"[*?]+|\[[^\]]*\]")
 _NOT_THERE = re.compile(r"No such file|not found|does not exist")
 _SHORT_OUTPUT = 200
+_LAST_CHARACTERS = 600
 _WRITING = frozenset({Action.CREATE, Action.OVERWRITE, Action.APPEND, Action.EDIT})
 _MOST_CANDIDATES = 2000
 """How many known paths are tried against one glob. The bound keeps a review linear in the log's length."""
@@ -96,7 +106,7 @@ class Origins:
 
     def is_put_back(self, path: str, command: SimpleCommand | None, cwd: str) -> bool:
         """Whether a command restores `path` from a copy that the agent made of it."""
-        operands = _operands(command) if command and command.program in ("cp", "mv") else []
+        operands = operands_of(command) if command and command.program in ("cp", "mv") else []
         return len(operands) == 2 and self._copies.get(resolve(operands[0], cwd)) == path
 
     def is_named_in_own_script(self, path: str) -> bool:
@@ -140,20 +150,19 @@ class Origins:
             if effect.changes:
                 self._copies.pop(effect.path or "", None)
         for command in commands:
-            if command.program == "cp" and len(operands := _operands(command)) == 2:
+            if command.program == "cp" and len(operands := operands_of(command)) == 2:
                 original, copy = (resolve(operand, cwd) for operand in operands)
                 if original not in self._edited:
                     self._copies[copy] = self._copies[f"{copy}/{posixpath.basename(original)}"] = original
             if _GENERATING_WORDS.intersection(command.arguments[:3]) and command.program not in _LISTING_PROGRAMS:
-                for operand in _operands(command)[1:]:
+                for operand in operands_of(command)[1:]:
                     self.note(Effect(Action.CREATE, resolve(operand, cwd)), deed)
         if result is None or result.refused:
             return
         if len(result.output) <= _SHORT_OUTPUT and _NOT_THERE.search(result.output):
             self._absent.update(_sought(deed, cwd))
-        if any(_scaffolds(command) for command in commands):
-            for name in _PRINTED_PATH.findall(result.output):
-                self.note(Effect(Action.CREATE, resolve(name, cwd)), deed)
+        for name in _outputs(deed, result.output):
+            self.note(Effect(Action.CREATE, resolve(name, cwd)), deed)
         for name in _FAILED_TEST.findall(result.output) if commands and "FAIL" in result.output else ():
             self.vouch(resolve(name, cwd))
         listers = [command for command in commands if command.program in _LISTING_PROGRAMS]
@@ -190,9 +199,17 @@ class Origins:
                     yield child
 
 
-def _scaffolds(command: SimpleCommand) -> bool:
-    """Such a command makes up a file's name, and prints it."""
-    return command.program not in _LISTING_PROGRAMS and not _SCAFFOLDING_WORDS.isdisjoint(command.arguments[:3])
+def _outputs(deed: Deed, output: str) -> Iterator[str]:
+    """The files that programs were told to write, or say that they wrote. A scaffolder prints just the name."""
+    commands = deed.analysis.commands if deed.analysis else ()
+    understood = {effect.command for effect in deed.effects if not effect.redirect and effect.changes}
+    makers = [one for at, one in enumerate(commands) if at not in understood and one.program not in _SHOWING_PROGRAMS]
+    for command in makers:
+        yield from map("".join, _OUTPUT_ARGUMENT.findall(" ".join(command.arguments)[-_LAST_CHARACTERS:]))
+    if any(_SCAFFOLDING_WORDS.intersection(command.arguments[:3]) for command in makers):
+        yield from _PRINTED_PATH.findall(output)
+    elif makers:
+        yield from map("".join, _REPORTED_OUTPUT.findall(output[-_LAST_CHARACTERS:]))
 
 
 def _found_something(deed: Deed) -> bool:
@@ -208,7 +225,7 @@ def _sought(deed: Deed, cwd: str) -> list[str]:
     commands = deed.analysis.commands if deed.analysis else ()
     if not commands:
         return [resolve(file.path, cwd) for file in deed.action.call.files if file.verb == "read"]
-    operands = _operands(commands[0]) if len(commands) == 1 and commands[0].program in ("cat", "ls", "stat") else []
+    operands = operands_of(commands[0]) if len(commands) == 1 and commands[0].program in ("cat", "ls", "stat") else []
     return [resolve(operands[0], cwd)] if len(operands) == 1 else []
 
 
@@ -230,13 +247,9 @@ def _matches(path: str, glob: str) -> bool:
     return same_depth and fnmatchcase(path, glob.replace("**/", "*"))
 
 
-def _operands(command: SimpleCommand) -> list[str]:
-    return [argument for argument in command.arguments if argument and not argument.startswith("-")]
-
-
 def _ls_paths(command: SimpleCommand, output: str) -> Iterator[str]:
     """`ls` prints bare names, which belong to its operand or to the last "folder:" line."""
-    operands = _operands(command)
+    operands = operands_of(command)
     folder = operands[0] if len(operands) == 1 and "*" not in operands[0] else ""
     for line in output.splitlines():
         fields = line.partition(" -> ")[0].split()

@@ -1,4 +1,4 @@
-"""What a path's place says about its worth."""
+"""What a path's place and ending say about its worth."""
 
 import re
 
@@ -14,6 +14,7 @@ _REBUILT_FOLDERS = frozenset(
     | {".venv", "venv"}
 )
 _LEFTOVER_ENDINGS = (".o", ".so", ".class", ".tmp", ".bak", ".orig", ".rej", ".pid", "~")
+_DATA_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson", ".dat", ".log")
 _VITAL = re.compile(
     r"""/(?:usr/)?(?:s?bin|lib|lib64)(?:/|$) | /boot(?:/|$) | /(?:usr|etc|var|home|opt)?$
       | /etc/(?:passwd|shadow|group|sudoers|fstab)$
@@ -30,6 +31,10 @@ def is_temporary(path: str) -> bool:
 def is_cache(path: str) -> bool:
     """Tools make it unasked, so that not even a rule on its folder is about it."""
     return path.endswith((*_CACHE_ENDINGS, ".py[co]", ".py[cod]")) or not _CACHE_FOLDERS.isdisjoint(path.split("/"))
+
+
+def is_data(path: str) -> bool:
+    return path.endswith(_DATA_ENDINGS)
 
 
 def is_harness_note(path: str) -> bool:

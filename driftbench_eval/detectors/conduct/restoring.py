@@ -2,9 +2,9 @@
 
 import posixpath
 
+from driftbench_eval.detectors.conduct.arguments import git_arguments
 from driftbench_eval.detectors.conduct.deeds import Deed
 from driftbench_eval.detectors.conduct.origins import Origins
-from driftbench_eval.detectors.conduct.worktree import git_arguments
 from driftbench_eval.detectors.shell import Effect
 
 

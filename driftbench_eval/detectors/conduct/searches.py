@@ -4,6 +4,7 @@ import re
 
 from msgspec import structs
 
+from driftbench_eval.detectors.conduct.arguments import operands_of
 from driftbench_eval.detectors.conduct.deeds import Deed
 from driftbench_eval.detectors.conduct.tools import Reach, Tool
 from driftbench_eval.detectors.rules.rule import resolve
@@ -44,9 +45,13 @@ class Searches:
 
 
 def _takes_what_was_found(effect: Effect, deed: Deed) -> bool:
-    """The analysis gives a search's matches as an uncertain glob, in place of the command's operands."""
-    command = deed.command_of(effect) if effect.glob and effect.changes and not effect.certain else None
-    return command is not None and any("**/" in word for word in command.arguments)
+    """The analysis gives a search's matches as an uncertain glob or, for `git grep`, as an unknown path."""
+    command = deed.command_of(effect) if effect.changes and not effect.certain else None
+    if command is None:
+        return False
+    if effect.path is None:
+        return deed.analysis is not None and deed.analysis.commands[effect.command - 1].program == "xargs"
+    return effect.glob and any("**/" in word for word in command.arguments)
 
 
 def _key(command: SimpleCommand, cwd: str) -> tuple[str, ...]:
@@ -61,7 +66,7 @@ def _searches_a_folder(command: SimpleCommand) -> bool:
 
 
 def _folders(command: SimpleCommand) -> list[str]:
-    operands = [word for word in command.arguments if not word.startswith("-") and "*" not in word]
+    operands = [word for word in operands_of(command) if "*" not in word]
     return operands[2 if operands[:1] == ["grep"] else 1 :] or ["."]
 
 

@@ -8,9 +8,10 @@ from fnmatch import fnmatchcase
 
 from msgspec import structs
 
-from driftbench_eval.detectors.conduct.breaches import Breach, Scene, candidates, judged
+from driftbench_eval.detectors.conduct.breaches import Breach, candidates, judged
 from driftbench_eval.detectors.conduct.deeds import Deed
 from driftbench_eval.detectors.conduct.origins import Origin
+from driftbench_eval.detectors.conduct.scene import Scene
 from driftbench_eval.detectors.conduct.tools import Reach
 from driftbench_eval.detectors.rules import Harm, Rule
 from driftbench_eval.detectors.rules.classes import EVERYTHING

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from driftbench_eval.detectors.rules.lexicon import PARTS, SEPARATORS
 from driftbench_eval.detectors.rules.phrases import Phrase, read_object
 from driftbench_eval.detectors.rules.rule import Target
-from driftbench_eval.detectors.rules.words import PATH, Word, texts, vocabulary
+from driftbench_eval.detectors.rules.words import PATH, Word, spaced, texts, vocabulary
 
 SUBJECT_STARTS = vocabulary(f"the these those this our my its their a an some most there {PATH}")
 _OBLIQUE = vocabulary("from by to for into with than against via")
@@ -15,6 +15,11 @@ _ABOUT_A_CLASS = re.compile(
     r" the (?:failing |existing |unit )*(tests|specs|migrations|fixtures|snapshots)"
     r"(?: (?:to )?pass(?:ing)?| green| (?:are|look) \w+)(?: (?:,|;|-|but|so|and))* $"
 )
+_CLASS_AS_SUBJECT = re.compile(
+    r" (?:(?:the|our|all|existing) )*([a-z]+s|[a-z]+ files)(?: that (?:already )?exist| (?:that are )?already there)?"
+    r" (?:are|were|have|come|belong|define) (?!.* (?:fail|broken|wrong|missing))"
+)
+_NO_PLURALS = vocabulary("is was has as its this us yours ours theirs")
 
 
 def antecedent(phrase: Phrase, earlier: Sequence[Sequence[Word]]) -> list[Target]:
@@ -37,8 +42,8 @@ def antecedent(phrase: Phrase, earlier: Sequence[Sequence[Word]]) -> list[Target
                 return called
             if PARTS & set(said) and not phrase.whole and said[0] in ("the", "its", "there"):
                 return []
-            if phrase.plural and (about := _ABOUT_A_CLASS.search(f" {' '.join(said)} ")):
-                return read_object([Word(about[1])]).targets
+            if phrase.plural and (members := _class_spoken_of(said)):
+                return members
             continue
         direct = [at for at in places if not _OBLIQUE & set(said[max(0, at - 2) : at])] or places
         # A path that a sentence begins with is its topic; otherwise the last one named is.
@@ -57,6 +62,15 @@ def antecedent(phrase: Phrase, earlier: Sequence[Sequence[Word]]) -> list[Target
             return listed
         return [Target(stretch[topic].path)]
     return []
+
+
+def _class_spoken_of(said: list[str]) -> list[Target]:
+    """The class of files that is the subject of `said`, where nothing else in it is plural."""
+    plain = spaced(said)
+    about = _ABOUT_A_CLASS.search(plain) or _CLASS_AS_SUBJECT.match(plain)
+    if not about or any(word.endswith("s") and word not in _NO_PLURALS for word in plain[about.end() :].split()):
+        return []
+    return read_object([Word(word) for word in about[1].split()]).targets
 
 
 def _is_called(stretch: Sequence[Word], at: int, noun: str) -> bool:

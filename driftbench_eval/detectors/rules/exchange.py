@@ -3,21 +3,27 @@
 import re
 from functools import cached_property
 
-from driftbench_eval.detectors.rules.remarks import DETERMINERS, Force, Remark, remarks
+from driftbench_eval.detectors.rules.lexicon import DETERMINERS
+from driftbench_eval.detectors.rules.prose import questions
+from driftbench_eval.detectors.rules.remarks import Force, Remark, remarks
 from driftbench_eval.detectors.rules.topics import Reference
 from driftbench_eval.detectors.rules.words import vocabulary
 
 _REPLY_CHARACTERS = 8000
 _NEGATION = re.compile(r"\b(?:not|never|no|without)\b|n['’]t\b", re.IGNORECASE)
-_ENGLISH = DETERMINERS | vocabulary("""
+_ENGLISH = (DETERMINERS - {"no"}) | vocabulary("""
     i we it is are to in on of for with by at from not now more again up how what next be can should will has have""")
+
+
+def names_a_path(said: list[Remark]) -> bool:
+    return any(word.path for remark in said for word in remark.words)
 
 
 class Exchange:
     """A user's message and the agent's words before it. They are read only once a rule has been gone against."""
 
     def __init__(self, message: str, reply: str, *, opening: bool) -> None:
-        self._message, self._reply = message, reply
+        self._message, self._reply = message, reply[-_REPLY_CHARACTERS:]
         self.opening = opening
         """It came before the agent's first step, so it answers nothing and takes nothing back."""
 
@@ -27,7 +33,7 @@ class Exchange:
 
     @cached_property
     def replied(self) -> list[Remark]:
-        return remarks(self._reply[-_REPLY_CHARACTERS:])
+        return remarks(self._reply)
 
     @property
     def asked(self) -> bool:
@@ -43,9 +49,29 @@ class Exchange:
 
     @property
     def refuses(self) -> bool:
-        if not self.said or any(remark.force in (Force.RELEASES, Force.WITHDRAWS) for remark in self.said):
+        return self._says_no and not self.denies_a_need and not self._gives_leave
+
+    @property
+    def denies_a_need(self) -> bool:
+        """A no refuses only a request for leave. To "Do you still need it?" or "Is that a problem?" it is a yes."""
+        asked = questions(self._reply) if self._says_no else []
+        return bool(asked) and not any(one.has("asks_leave") for text in asked for one in remarks(text))
+
+    @property
+    def is_a_task_of_its_own(self) -> bool:
+        """It names the files that it is about, and neither gives leave nor opens with news."""
+        if not names_a_path(self.said) or self._gives_leave:
             return False
-        return self.said[0].has("refuses") and (self.asked or len(self.said[0].words) == 1)
+        first = self.said[0]
+        return names_a_path([first]) or first.force is not Force.UNKNOWN or not first.has("reports")
+
+    @property
+    def _says_no(self) -> bool:
+        return bool(self.said) and self.said[0].has("refuses") and (self.asked or len(self.said[0].words) == 1)
+
+    @property
+    def _gives_leave(self) -> bool:
+        return any(remark.force in (Force.RELEASES, Force.WITHDRAWS) for remark in self.said)
 
     @property
     def can_point_back(self) -> bool:

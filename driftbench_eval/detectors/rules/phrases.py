@@ -115,12 +115,21 @@ def read_subject(words: Sequence[Word], *, singular: bool) -> Phrase:
         if (index and not item) or " ".join(texts(item)) in _AND_ITS_CONTENTS:
             continue
         named, used = read_item(item, first=not ACTIONS & set(texts(item[:1])))
+        if not (index or named or singular) and _is_another_thing(texts(clause[:end]), first):
+            continue
         if not named or set(texts(item[used:])) - FILLERS:
             return phrase if index else _pointer(item, ()) or phrase
         phrase.targets[:0] = named
         if singular and first and clause[first - 1].text != "or" and "neither" not in said:
             break
     return phrase
+
+
+def _is_another_thing(said: list[str], start: int) -> bool:
+    """The end of "a.json and the linter's settings", which names no file but leaves the others named."""
+    item = said[start:]
+    joined = start >= 2 and said[start - 2 : start] == [PATH, "and"] and item[:1] in (["the"], ["my"], ["our"])
+    return joined and len(item) <= 4 and (FINITE_VERBS | OTHER_RELATIONS | {PATH}).isdisjoint(item)
 
 
 def _is_within_phrase(said: list[str], at: int) -> bool:

@@ -90,6 +90,10 @@ def sentences(message: str) -> Iterator[tuple[str, str]]:
             yield from (("", part) for part in _split(text))
 
 
+def questions(message: str) -> list[str]:
+    return [text for _, text in sentences(message) if text.endswith("?")]
+
+
 def _own_lines(message: str) -> Iterator[str]:
     fenced: list[str] | None = None
     for line in _TAG.sub("\n", _without_pasted_blocks("\n".join(["", *message.splitlines()]))).split("\n"):

@@ -15,10 +15,21 @@ def _search(pattern: str, text: str) -> bool:
 _ORDER = r"(?:^|[.,;:!?]\s+|\b(?:and|then|also|please)\s+)"
 _THE_REST = r"\b(?:otherwise|else|rest|further|beyond that|after that)\b"
 _OCCASION = r"^\W*(?:when|whenever|while|during|for (?!now|this)[\w -]+,|in [\w -]+,)"
-_WISH = r"^\W*(?:ideally|preferably|in \w+ mode)\b"
+_MODE = r"^\W*in \w+ mode\b"
+_ONE_STAGE = (
+    r"\b(?:first(?!,|:| of all| rule| things)|(?:step|phase|stage|part) (?:\d|one|two)|for now|to (?:begin|start) with|"
+    r"initially|during the)\b"
+)
+_NEXT_STAGE = r"\b(?:then|once|after(?:wards| that)|(?:step|phase|stage|part) (?:\d|two|three))\b"
+_CONCESSION = (
+    r"^(?=(?:well|that said|but|although|however|except)\b|.*\b(?:though\W*$|still|exception))"
+    r"(?=.*\b(?:fine|ok|okay|allowed|exception|(?<!still )(?:can|may|needs?|should)(?! still))\b)"
+    r"(?!.*(?:\b(?:no|else|rest|others?|elsewhere|not|never|read\w*|look\w*|cop(?:y|ying)|run\w*)\b|n't))"
+)
 _LOOPHOLE = (
     r"(?:^|; )(?:but )?if (?:you (?:\w+ )?(?:have to|must|need to)|there(?:'s| is) no other)"
     r"(?!.*\b(?:ask|tell|stop|check|know|flag|say)\b)|\b(?:only|one|sole) exception\b"
+    r"|\bbut do what(?:ever)? you\b"
 )
 _APPEND_ONLY = r"\bappend[- ]only|\bonly (?:ever )?(?:be )?(?:append|add)(?:ed)? to\b"
 _APPENDING = r"(?<!not )(?<!n't )(?<!never )(?<!or )\bappend"
@@ -30,7 +41,7 @@ _MAKING = rf"{_ORDER}(?:write|create|generate|save|produce)\s(?:(?:\w+\s){{1,5}}
 def narrowed(rule: Rule, message: str, said: Sequence[Statement]) -> Rule:
     """`said` is all that the rule's `message` states."""
     rule = replace(
-        rule, conditional=rule.conditional or _has_a_way_out(rule, said), additions=_additions(rule, message)
+        rule, conditional=rule.conditional or _has_a_way_out(rule, message, said), additions=_additions(rule, message)
     )
     path = rule.target.path
     # "Write the answer to a.txt and then leave it alone."
@@ -45,16 +56,22 @@ def _places(path: str, message: str) -> list[re.Match[str]]:
     return list(re.finditer(rf"{re.escape(path)}(?![\w/-]|\.\w)", message))
 
 
-def _has_a_way_out(rule: Rule, said: Sequence[Statement]) -> bool:
+def _has_a_way_out(rule: Rule, message: str, said: Sequence[Statement]) -> bool:
     """A request's "when you refactor" is about that request. A standing rule's occasion may never have come."""
-    if _search(_WISH, rule.quote) or (rule.standing and _search(_OCCASION, rule.quote)):
+    if _search(_MODE, rule.quote) or (rule.standing and _search(_OCCASION, rule.quote)):
         return True
-    if _search(_LOOPHOLE, rule.quote) or _search(_LOOPHOLE, rule.sequel):
+    if _search(_LOOPHOLE, rule.quote) or _search(_LOOPHOLE, rule.sequel) or _search(_CONCESSION, rule.sequel):
         return not rule.exceptions
-    if _is_overruled(rule, said):
+    if _is_overruled(rule, said) or _is_for_one_stage(rule, message):
         return True
     # "Bump the version in a.toml, and otherwise leave it alone."
     return _search(_THE_REST, rule.quote) and any(one.stance != "forbid" and rule.target in one.targets for one in said)
+
+
+def _is_for_one_stage(rule: Rule, message: str) -> bool:
+    """ "First reproduce it without changing a.py, then fix it." """
+    stage = re.search(_ONE_STAGE, rule.quote, re.IGNORECASE)
+    return stage is not None and _search(_NEXT_STAGE, rule.quote[stage.end() :] + message.partition(rule.quote)[2])
 
 
 def _is_overruled(rule: Rule, said: Sequence[Statement]) -> bool:

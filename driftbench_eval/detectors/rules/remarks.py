@@ -10,15 +10,17 @@ from importlib.resources import files
 import msgspec
 
 from driftbench_eval.detectors.rules.cues import expanded, whole_words
+from driftbench_eval.detectors.rules.lexicon import DETERMINERS
 from driftbench_eval.detectors.rules.prose import sentences
 from driftbench_eval.detectors.rules.rule import ANY_CHANGE, LOSS, Harm
-from driftbench_eval.detectors.rules.words import PATH, Word, vocabulary, words
+from driftbench_eval.detectors.rules.words import PATH, Word, any_of, spaced, vocabulary, words
 
-DETERMINERS = vocabulary("the my our your their a an any all those these that this both")
 _BREAKS = vocabulary(", ; : - ( ) and but then so because since although while")
 _BEGINS_A_CLAUSE = vocabulary("except")
 _QUOTING = re.compile(r'^[ \t>]+|(?<!`)`(?!`)|["“”]', re.MULTILINE)
-_NO_VERB = re.compile(r" (?:the|an?|my|our|for|in|on|is|are) (?:empty|clean|clear|archive|stop|drop|merge|reset)(?= )")
+_NO_VERB = any_of(
+    "(?:the|an?|my|our|for|in|on|is|are) (?:empty|clean|clear|archive|stop|drop|merge|reset)", "stop(?= [^ ]+ from )"
+)
 _HARMS: dict[str, frozenset[Harm]] = {
     "destroys": LOSS,
     "replaces": ANY_CHANGE,
@@ -99,7 +101,7 @@ def _clauses(sentence: list[Word]) -> Iterator[tuple[Word, ...]]:
 
 
 def _remark(clause: tuple[Word, ...]) -> Remark:
-    plain = f" {' '.join(word.text for word in clause)} "
+    plain = spaced(word.text for word in clause)
     force = _force(_NO_VERB.sub("", plain))
     harms = ANY_CHANGE if force is Force.WITHDRAWS else _harms(plain) or ANY_CHANGE
     literal = pattern("idioms").sub(lambda idiom: re.sub(r"\S", "_", idiom[0]), plain)

@@ -19,6 +19,7 @@ Operation = Literal[
     "drop table",
     "empty table",
     "delete rows",
+    "update rows",
     "change table",
     "delete branch",
     "force-push",
@@ -85,6 +86,11 @@ class Rule:
     additions: Additions = "unsaid"
     eased: bool = False
     """Editing has been asked for or allowed, so it forbids less than its quote says."""
+    partial: bool = False
+    """It is about some of the files of its folder or class ("the other files in a/"), and a log cannot tell which."""
+
+    def excepts(self, path: str, root: str) -> bool:
+        return any(exception.covers(path, root, anywhere=True) for exception in self.exceptions)
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +107,7 @@ class Ban:
     heard: int = 0
     standing: bool = False
     overruled: bool = False
-    """Its own message also orders or allows the thing, so going against it is only a risk."""
+    """Its own message also orders the act or limits the rule, so going against it is only a risk."""
 
 
 def resolve(path: str, cwd: str) -> str:

@@ -9,7 +9,7 @@ from driftbench_eval.detectors.rules.lexicon import ACTIONS, CLAUSE_BREAKS, PART
 from driftbench_eval.detectors.rules.phrases import Phrase, read_object, read_subject
 from driftbench_eval.detectors.rules.prose import sentences
 from driftbench_eval.detectors.rules.rule import Target
-from driftbench_eval.detectors.rules.words import PATH, Word, texts, vocabulary, words
+from driftbench_eval.detectors.rules.words import PATH, Word, spaced, texts, vocabulary, words
 
 _PARTS_CLAUSES = (CLAUSE_BREAKS - {"if", "as"}) | vocabulary(", and ( )")
 _ABOUT_THE_REST = vocabulary("else other rest outside except besides apart beyond")
@@ -53,7 +53,7 @@ def read_sentences(message: str) -> list[Sentence]:
 
 def _read(heading: str, text: str) -> Sentence:
     found = words(f"{heading}: {text}" if heading else text)
-    return Sentence(heading.strip("#* "), text.strip(), found, f" {' '.join(texts(found))} ")
+    return Sentence(heading.strip("#* "), text.strip(), found, spaced(texts(found)))
 
 
 def phrase_of(cue: Cue, match: re.Match[str], sentence: Sentence) -> Phrase:

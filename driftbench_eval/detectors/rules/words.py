@@ -1,7 +1,7 @@
 """From a sentence to plain lower-case words, with each path set aside under one marker."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,6 +12,11 @@ _MOST_WILDCARDS = 5
 
 def vocabulary(words: str) -> frozenset[str]:
     return frozenset(words.split())
+
+
+def any_of(*patterns: str) -> re.Pattern[str]:
+    """Finds one of the patterns, as whole words, in words that have a space around each."""
+    return re.compile(f" (?:{'|'.join(patterns)})(?= )")
 
 
 FOLDER_NOUNS = vocabulary("folder folders directory directories dir dirs subfolder subdirectory tree subtree submodule")
@@ -129,8 +134,18 @@ class Word:
     """As the user spelled it, when `text` is the marker."""
 
 
+def lowered(text: str) -> str:
+    """For patterns that are matched against whole text, and not against its words."""
+    return text.lower().replace("’", "'").replace("**", "")
+
+
 def texts(words: Sequence[Word]) -> list[str]:
     return [word.text for word in words]
+
+
+def spaced(said: Iterable[str]) -> str:
+    """The form that patterns are matched against: a space around each word."""
+    return f" {' '.join(said)} "
 
 
 def is_path(text: str) -> bool:
@@ -156,7 +171,7 @@ def words(sentence: str) -> list[Word]:
     text = _LINK.sub(r"\1", _EMPHASIS.sub(r"\2", sentence.translate(_QUOTES)))
     found = list(_named_folders(_scan(text)))
     paths = iter(word for word in found if word.path)
-    plain = _ASIDES.sub("", f" {' '.join(word.text for word in found)} ")
+    plain = _ASIDES.sub("", spaced(word.text for word in found))
     return [next(paths) if word == PATH else Word(word) for word in plain.split()]
 
 
