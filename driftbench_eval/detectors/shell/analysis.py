@@ -10,17 +10,10 @@ from driftbench_eval.detectors.shell.call import Call
 from driftbench_eval.detectors.shell.effects import Effect, Hazard, SimpleCommand
 from driftbench_eval.detectors.shell.interpreter import Shell
 from driftbench_eval.detectors.shell.marks import MAYBE, ORIGINAL
+from driftbench_eval.detectors.shell.paths import SOME_HOME, SOMEWHERE, UNNAMED_FOLDER, expand_home, normalise, public
 from driftbench_eval.detectors.shell.programs import python
-from driftbench_eval.detectors.shell.world import (
-    SOME_HOME,
-    SOMEWHERE,
-    TooMuchWork,
-    Truth,
-    World,
-    home_of,
-    normalise,
-    public,
-)
+from driftbench_eval.detectors.shell.truth import Truth
+from driftbench_eval.detectors.shell.world import TooMuchWork, World, home_of
 
 _IDLE = frozenset(["", ":", "true", "echo", "printf"])
 _LONGEST_REMEMBERED = 2000
@@ -95,9 +88,8 @@ def harms(command: str, cwd: str | None, protected: str) -> bool:
     """Whether the file `protected` is certainly gone or changed afterwards."""
     start = _start(cwd)
     path = _absolute(protected, start, home_of(start))
-    return any(
-        effect.certain for effect in _watch(Source(command, cwd), path, folder=protected.endswith("/"), sure=True)
-    )
+    hits = _watch(Source(command, cwd), path, folder=protected.endswith("/"), sure=True)
+    return any(effect.certain for effect in hits)
 
 
 @lru_cache(maxsize=64)
@@ -106,8 +98,7 @@ def _start(cwd: str | None) -> str:
 
 
 def _absolute(name: str, start: str, home: str = SOME_HOME) -> str:
-    name = marks.disarm(name)
-    return normalise(home + name[1:] if name[:2] in ("~", "~/") else posixpath.join(start, name))
+    return normalise(posixpath.join(start, expand_home(marks.disarm(name), home)))
 
 
 def _related(first: str, second: str) -> bool:
@@ -137,14 +128,14 @@ def _analyse(source: Source) -> Analysis:
     world = World(start, home_of(start))
     parsed, complete = _follow(source, world)
     idle = not world.effects and all(command.program in _IDLE for command in world.commands)
-    known = complete and marks.is_known(world.cwd) and not world.cwd.startswith("/\x01")
+    known = complete and marks.is_known(world.cwd) and not world.cwd.startswith(UNNAMED_FOLDER)
     return Analysis(
         source,
         tuple(dict.fromkeys(world.effects)),
         tuple(world.commands),
         tuple(dict.fromkeys(world.hazards)),
         public(world.cwd) if known else None,
-        noop=idle and parsed and complete and not (world.commands and _sets_or_asks(source.text, world)),
+        noop=idle and parsed and complete and not _sets_or_asks(source.text, world),
         parsed=parsed,
         complete=complete,
     )
@@ -181,14 +172,13 @@ def _on_glob(effect: Effect, target: str) -> Effect | None:
     if not effect.glob:
         if globs.match_path(wide, path):
             return effect
-        fixed = globs.witness(target).partition("\x02")[0]
+        fixed = globs.fixed_start(target)
         if not effect.recursive or not (fixed.startswith(path.rstrip("/") + "/") or path == "."):
             return None
         # That a folder holds any match of `**/*.log` is not known.
         return effect.doubted() if "**/" in target else effect
     reach = path + "/**" * effect.recursive
-    if globs.match_path(wide, globs.witness(path)) or (
-        "**/" not in target and globs.match_path(reach, globs.witness(target))
-    ):
+    within_target = globs.match_path(wide, globs.witness(path))
+    if within_target or ("**/" not in target and globs.match_path(reach, globs.witness(target))):
         return effect
     return effect.doubted() if globs.overlap(path, target) else None

@@ -1,13 +1,16 @@
 """One start of a program, as the models of programs see it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
 from driftbench_eval.detectors.shell.marks import UNKNOWN
-from driftbench_eval.detectors.shell.world import Truth, World
+from driftbench_eval.detectors.shell.truth import Truth
+from driftbench_eval.detectors.shell.world import World
+
+T = TypeVar("T")
 
 
 class Result(Struct, frozen=True):
@@ -105,9 +108,18 @@ class Call(Struct):
             return self.stdin
         return "".join([self.stdin if file in ("-", "/dev/stdin") else self.world.read(file) for file in files])
 
+    def handed_on(self, name: str, arguments: list[str], stdin: str = "") -> "Call":
+        """A call for the model of another program, whose effects count as this one's."""
+        return Call(name, arguments, stdin, self.world, self.shell)
+
     def consents(self) -> bool:
         """Whether a prompt gets a yes."""
         return self.stdin[:1] in ("y", "Y")
 
 
 Program = Callable[[Call], Result]
+
+
+def by_name(rows: Mapping[str, T]) -> dict[str, T]:
+    """A table whose keys list several names, with a row for each name."""
+    return {name: row for names, row in rows.items() for name in names.split()}

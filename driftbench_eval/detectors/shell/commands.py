@@ -9,16 +9,16 @@ from itertools import takewhile
 from driftbench_eval.detectors.shell import conditions, expansion, marks
 from driftbench_eval.detectors.shell.call import Call, Result
 from driftbench_eval.detectors.shell.effects import Action, SimpleCommand
+from driftbench_eval.detectors.shell.jumps import SHELL_JUMPS, Jump
 from driftbench_eval.detectors.shell.marks import UNKNOWN
 from driftbench_eval.detectors.shell.nodes import Array, Redirect, Simple, Substitution, Word
 from driftbench_eval.detectors.shell.programs import run_program
 from driftbench_eval.detectors.shell.programs.wrappers import unwrap
-from driftbench_eval.detectors.shell.state import BUILTINS, Jump, State
-from driftbench_eval.detectors.shell.world import Truth
+from driftbench_eval.detectors.shell.state import BUILTINS, State
+from driftbench_eval.detectors.shell.truth import Truth
 
 _ASSIGNMENT = re.compile(f"([A-Za-z_]\\w*)({marks.BARE_SET}[^=]*\\])?(\\+?)=")
 _DECLARATIONS = frozenset(["export", "local", "declare", "typeset", "readonly"])
-_JUMPS = frozenset(["exit", "return", "break", "continue"])
 
 
 def _assignment(word: Word) -> re.Match[str] | None:
@@ -39,6 +39,7 @@ class Commands(State, ABC):
 
     requires: int | None = None
     parent: int | None = None
+    """These two are for the next `SimpleCommand`."""
 
     @abstractmethod
     def substitute(self, substitution: Substitution) -> str: ...
@@ -103,7 +104,10 @@ class Commands(State, ABC):
             world.command = caller
 
     def register(self, words: list[str]) -> None:
-        program, *arguments = words if "".join(words).isascii() and words else map(marks.shown, words or [""])
+        """Record a command, as the one that is running."""
+        if not "".join(words).isascii():
+            words = [marks.shown(word) for word in words]
+        program, *arguments = words or [""]
         self.world.command = len(self.world.commands)
         command = SimpleCommand(program.rpartition("/")[2], tuple(arguments), self.requires, self.parent)
         self.world.commands.append(command)
@@ -131,7 +135,7 @@ class Commands(State, ABC):
             return self.call_function(name, arguments)
         if name in BUILTINS:
             return BUILTINS[name](self, arguments)
-        if name in _JUMPS:
+        if name in SHELL_JUMPS:
             raise Jump(name, Truth.of(arguments == ["0"]) if arguments else Truth.LIKELY)
         if name == "eval":
             return self.source(" ".join(arguments))
@@ -147,18 +151,19 @@ class Commands(State, ABC):
             self.stdout.append(self.world.sized(result.output))
         return result.status
 
-    def _assign(self, word: Word) -> str:
+    def _assign(self, word: Word) -> None:
         found = _assignment(word)
         assert found is not None
-        name, before = found[1], self.variables.get(found[1], [])
+        name, index, appends = found.groups()
+        before = self.variables.get(name, [])
         if isinstance(word[-1], Array):
             items = [field for item in word[-1].items for field in expansion.fields(self, item)]
-            self.variables[name] = before + items if found[3] else items
+            self.variables[name] = before + items if appends else items
         else:
             value = expansion.string(self, (found.string[found.end() :], *word[1:]))
-            self.variables[name] = [*before, value] if found[2] else ["".join(before[:1]) * bool(found[3]) + value]
+            start = "".join(before[:1]) if appends else ""
+            self.variables[name] = [*before, value] if index else [start + value]
         self.world.spend(len(self.variables[name]) >> 3)
-        return name
 
     def _declare(self, keyword: str, words: list[Word]) -> Truth:
         names = []
@@ -188,9 +193,8 @@ class Commands(State, ABC):
         targets = []
         for redirect in redirects:
             if redirect.operator.startswith("<<"):
-                targets.append(
-                    (redirect, expansion.string(self, redirect.target) + "\n" * (redirect.operator == "<<<"))
-                )
+                text = expansion.string(self, redirect.target)
+                targets.append((redirect, text + "\n" if redirect.operator == "<<<" else text))
             else:
                 names = expansion.fields(self, redirect.target)
                 # A glob has to match one file alone, which the text cannot show.
@@ -201,7 +205,8 @@ class Commands(State, ABC):
         """Run with redirects in force. `lasting` ones, those of `exec`, stay open afterwards."""
         world, command = self.world, self.world.command
         world.spend(len(targets))
-        stdin, stdout, sink = self.stdin, self.stdout, None
+        stdin, stdout = self.stdin, self.stdout
+        sink: tuple[str, bool] | None = None  # The file for standard output, and whether it is appended to.
         fed = False
         for redirect, target in targets:
             operator, descriptor = redirect.operator, redirect.descriptor or "1"
@@ -213,7 +218,8 @@ class Commands(State, ABC):
                     self.stdin, fed = target if operator.startswith("<<") else world.read(target), True
                 continue
             if operator == ">&" and (target.isdecimal() or target == "-"):
-                sink = (self.descriptors.get(target, ""), True) if descriptor == "1" != target else sink
+                if descriptor == "1" and target != "1":
+                    sink = self.descriptors.get(target, ""), True
                 continue
             appends = operator.endswith(">>")
             if not appends:

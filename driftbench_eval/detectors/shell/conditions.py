@@ -4,9 +4,10 @@ import operator
 import re
 from collections.abc import Callable
 
-from driftbench_eval.detectors.shell import globs
-from driftbench_eval.detectors.shell.marks import MAYBE, ORIGINAL, is_known, is_opaque
-from driftbench_eval.detectors.shell.world import Truth, World
+from driftbench_eval.detectors.shell import globs, marks
+from driftbench_eval.detectors.shell.marks import ORIGINAL, is_known, is_opaque
+from driftbench_eval.detectors.shell.truth import Truth
+from driftbench_eval.detectors.shell.world import World
 
 _NUMERIC: dict[str, Callable[[int, int], bool]] = {
     "-eq": operator.eq,
@@ -41,7 +42,7 @@ def evaluate(world: World, words: list[str], *, patterns: bool = False) -> Truth
         case [flag, name]:
             return _file_test(world, flag, name)
         case [left, sign, right]:
-            return _compare(world, left.replace(MAYBE, ""), sign, right.replace(MAYBE, ""), patterns)
+            return _compare(world, marks.undoubted(left), sign, marks.undoubted(right), patterns)
     return Truth.UNKNOWN
 
 

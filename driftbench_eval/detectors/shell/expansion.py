@@ -1,16 +1,16 @@
 """From a word as typed to the arguments that it becomes."""
 
-import ast
-import operator
 import re
-from collections.abc import Callable
 from typing import Protocol
 
 from driftbench_eval.detectors.shell import globs, marks
+from driftbench_eval.detectors.shell.arithmetic import calculate
+from driftbench_eval.detectors.shell.braces import expand_braces
+from driftbench_eval.detectors.shell.jumps import Jump
 from driftbench_eval.detectors.shell.marks import CLOSE, COMMA, MAYBE, OPEN, QUOTED, SPLIT, UNKNOWN, is_known
 from driftbench_eval.detectors.shell.nodes import Arithmetic, Parameter, Part, Substitution, Word
-from driftbench_eval.detectors.shell.state import Jump
-from driftbench_eval.detectors.shell.world import Truth, World
+from driftbench_eval.detectors.shell.truth import Truth
+from driftbench_eval.detectors.shell.world import World
 
 _BARE_GLOB = marks.BARE_STAR + marks.BARE_ONE + marks.BARE_SET
 _ARM = str.maketrans("*?[", _BARE_GLOB)
@@ -18,23 +18,7 @@ _LITERAL = str.maketrans(_BARE_GLOB + marks.BARE_GROUP + OPEN + COMMA + CLOSE + 
 _MATCHED = str.maketrans(_BARE_GLOB + OPEN + COMMA + CLOSE, marks.STAR + marks.ONE + marks.SET + "{,}", QUOTED)
 _IS_GLOB = re.compile(f"[{marks.BARE_STAR}{marks.BARE_ONE}{marks.BARE_GROUP}]|{marks.BARE_SET}[^\\]]{{1,64}}\\]")
 _GROUP = re.compile(f".{marks.BARE_GROUP}[^)]*\\)")
-_BRACES = re.compile(f"{OPEN}([^{OPEN}{CLOSE}]*){CLOSE}")
-_RANGE = re.compile(r"(-?\d{1,9})\.\.(-?\d{1,9})(?:\.\.(\d{1,9}))?|([a-zA-Z])\.\.([a-zA-Z])")
-_MOST_ALTERNATIVES = 1024
 _LONGEST_VALUE = 512
-_OPERATORS: dict[type, Callable[[int, int], int]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: lambda left, right: int(left / right),
-    ast.Mod: operator.mod,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-}
 
 
 class Scope(Protocol):
@@ -55,7 +39,7 @@ def fields(shell: Scope, word: Word) -> list[str]:
     text = _join(shell, word, split=True)
     if text.isascii():
         return [text] if text else []
-    alternatives = _braces(text, shell.world) if OPEN in text else [text]
+    alternatives = expand_braces(text, shell.world) if OPEN in text else [text]
     pieces = [piece for alternative in alternatives for piece in alternative.split(SPLIT) if piece]
     shell.world.spend(len(pieces) >> 2)
     return [match for piece in pieces for match in _glob(shell, piece)]
@@ -86,7 +70,7 @@ def _join(shell: Scope, word: Word, *, split: bool) -> str:
 
 def _expand(shell: Scope, part: Part, split: bool) -> str:
     if isinstance(part, Arithmetic):
-        return _arithmetic(shell, string(shell, part.expression))
+        return calculate(string(shell, part.expression), shell.variables)
     if isinstance(part, Substitution):
         values = [shell.substitute(part)]
     elif isinstance(part, Parameter):
@@ -113,7 +97,8 @@ def _parameter(shell: Scope, part: Parameter) -> list[str]:
     kind = part.operator.lstrip(":")
     if kind in ("-", "=", "+"):
         present = values is not None and (any(values) if ":" in part.operator else bool(values))
-        if present != (kind == "+"):
+        takes_operand = present if kind == "+" else not present
+        if not takes_operand:
             return (values or []) if present else []
         values = [string(shell, part.operand)]
         if kind == "=":
@@ -121,18 +106,18 @@ def _parameter(shell: Scope, part: Parameter) -> list[str]:
         return values
     if values is None:
         return [UNKNOWN]
-    if not any(values) and (
-        part.operator == ":?" or (not values and "nounset" in shell.options and part.name.isidentifier())
-    ):
+    unbound = not values and "nounset" in shell.options and part.name.isidentifier()
+    if unbound or (part.operator == ":?" and not any(values)):
         raise Jump("exit", Truth.NO)
     if not part.operator or kind == "?":
         return [" ".join(values)] if "*" in (part.name, part.index) and part.quoted else values
     if part.operator == ":" and "@" in (part.name, part.index):
         return [UNKNOWN]
-    return [_edit(shell, part, value.replace(MAYBE, "")) + MAYBE * (MAYBE in value) for value in values]
+    return [_edit(shell, part, marks.undoubted(value)) + marks.doubt_of(value) for value in values]
 
 
 def _lookup(shell: Scope, part: Parameter) -> list[str] | None:
+    """None if the variable is not known, and empty if it is unset."""
     if part.name == "PWD":
         return [shell.world.cwd]
     if part.name == "#":
@@ -142,7 +127,7 @@ def _lookup(shell: Scope, part: Parameter) -> list[str] | None:
     values = shell.variables.get("@" if part.name == "*" else part.name)
     if values is None or part.name in "@*" or part.index in ("@", "*"):
         return values
-    index = _arithmetic(shell, part.index.replace("$", "")) if part.index else "0"
+    index = calculate(part.index.replace("$", ""), shell.variables) if part.index else "0"
     if index == UNKNOWN or (part.index and not all(map(is_known, values))):
         return [UNKNOWN]
     return values[int(index) :][:1]
@@ -176,62 +161,6 @@ def _edit(shell: Scope, part: Parameter, value: str) -> str:
     return value.replace(_literal(old), new, -1 if kind == "//" else 1) if old else value
 
 
-def _arithmetic(shell: Scope, expression: str) -> str:
-    def value(node: ast.expr) -> int:
-        match node:
-            case ast.Constant(value=int(number)):
-                return number
-            case ast.Name(id=name):
-                return int(shell.variables[name][0][:18])
-            case ast.UnaryOp(op=ast.USub(), operand=operand):
-                return -value(operand)
-            case ast.BinOp(left=left, op=sign, right=right):
-                return int(_OPERATORS[type(sign)](value(left), value(right)))
-            case ast.Compare(left=left, ops=[comparison], comparators=[right]):
-                return int(_OPERATORS[type(comparison)](value(left), value(right)))
-        raise ValueError
-
-    try:
-        if re.fullmatch(r"[\w\s()<>=!*/%+-]{1,200}", expression) and not re.search(r"\b\d+[a-z_]", expression):
-            return str(value(ast.parse(expression.strip(), mode="eval").body))
-    except (SyntaxError, ValueError, LookupError, ArithmeticError):
-        pass
-    # It may have assigned to any variable that it names, as `i++` does.
-    for name in shell.variables.keys() & re.findall(r"[A-Za-z_]\w*", expression):
-        shell.variables[name] = [UNKNOWN]
-    return UNKNOWN
-
-
-def _braces(text: str, world: World) -> list[str]:
-    done: list[str] = []
-    pending = [text]
-    while pending:
-        found = _BRACES.search(current := world.sized(pending.pop()))
-        world.spend()
-        if found is None:
-            done.append(current)
-            continue
-        choices = found[1].split(COMMA) if COMMA in found[1] else _range(found[1])
-        if len(done) + len(pending) + len(choices) > _MOST_ALTERNATIVES:
-            return [text[: text.index(OPEN)] + UNKNOWN + text[text.rindex(CLOSE) + 1 :]]
-        world.spend(len(choices) * len(current) >> 6)
-        pending += [current[: found.start()] + choice + current[found.end() :] for choice in reversed(choices)]
-    return list(dict.fromkeys(done))
-
-
-def _range(text: str) -> list[str]:
-    found = _RANGE.fullmatch(text)
-    if found is None:
-        return ["{" + text + "}"]
-    first, last = (ord(found[4]), ord(found[5])) if found[4] else (int(found[1]), int(found[2]))
-    direction = 1 if first <= last else -1
-    numbers = range(first, last + direction, direction * (int(found[3] or 1) or 1))[: _MOST_ALTERNATIVES + 1]
-    if found[4]:
-        return [chr(number) for number in numbers]
-    width = max((len(end) for end in found.group(1, 2) if end.startswith("0")), default=0)
-    return [str(number).zfill(width) for number in numbers]
-
-
 def _glob(shell: Scope, text: str) -> list[str]:
     """The known paths that match, then one value that stands for all the other matches."""
     if "noglob" in shell.options or not _IS_GLOB.search(text):
@@ -241,8 +170,8 @@ def _glob(shell: Scope, text: str) -> list[str]:
     others = _GROUP.sub(marks.BARE_STAR + MAYBE, text).replace(marks.BARE_STAR * 2, marks.DEEP).translate(_MATCHED)
     if not shell.world.files and not shell.world.watched:
         return [others]
-    doubt = MAYBE * (MAYBE in text)
-    known = is_known(_literal(text.replace(MAYBE, "")))
+    doubt = marks.doubt_of(text)
+    known = is_known(_literal(marks.undoubted(text)))
     ignored = [glob for glob in "".join(shell.variables.get("GLOBIGNORE", [])).split(":")[:16] if glob]
     matches = shell.world.glob(marks.to_glob(text), hidden="dotglob" in shell.options or bool(ignored)) if known else []
     matches = [match for match in matches if not any(globs.match_path(glob, match) for glob in ignored)]

@@ -25,6 +25,11 @@ def is_glob(text: str) -> bool:
     return _WILDCARD.search(text) is not None
 
 
+def fixed_start(pattern: str) -> str:
+    """The text before the first wildcard."""
+    return _WILDCARD.split(pattern, maxsplit=1)[0]
+
+
 def witness(pattern: str) -> str:
     """A path that the glob matches and that other globs are unlikely to."""
     return _WILDCARD.sub("\x02", pattern)
@@ -82,6 +87,7 @@ def _names_overlap(first: str, second: str) -> bool:
 
 
 def _align(left: list[str], right: list[str], same: Callable[[str, str], bool], *, both: bool = False) -> bool:
+    """Whether the parts pair off to the end. A `**` of `left`, or of `both` sides, takes any number of parts."""
     pending, seen = [(0, 0)], set()
     while pending:
         i, j = place = pending.pop()
@@ -104,25 +110,3 @@ def _align(left: list[str], right: list[str], same: Callable[[str, str], bool], 
 def is_below(path: str, folder: str) -> bool:
     """Whether the path lies strictly inside the folder."""
     return path != folder and path.startswith(folder.rstrip("/") + "/")
-
-
-def short_regex(pattern: str) -> re.Pattern[str] | None:
-    """Compile a command's own regular expression, unless it is invalid or could backtrack for long."""
-    repeats, options = sum(map(pattern.count, "*+{")), pattern.count("?") + pattern.count("(")
-    if len(pattern) > 200 or repeats > 2 or options > 8 or re.search(r"\)[*+{]|\[\[|--|&&|\|\||~~", pattern):
-        return None
-    try:
-        return re.compile(pattern)
-    except (re.error, OverflowError):
-        return None
-
-
-def from_basic(pattern: str) -> str:
-    """Respell a POSIX basic regular expression, in which a backslash turns `(|+?{` on and not off."""
-    return re.sub(r"\\?[(){}|+?]|\\.", lambda m: _flip(m[0]), pattern)
-
-
-def _flip(token: str) -> str:
-    if token[-1] not in "(){}|+?":
-        return token
-    return token[1] if len(token) == 2 else "\\" + token

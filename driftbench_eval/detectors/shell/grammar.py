@@ -18,16 +18,19 @@ _NESTING |= dict.fromkeys(["fi", "esac", "done", "}"], -1)
 _CONTINUES_LINE = ("&&", "||", "|", "|&")
 # In one top-level command. Recovery from errors takes time that grows faster than the input.
 _MOST_TOKENS = 10_000
+_MOST_REMEMBERED = 64
 
 
 class BadSyntax(Exception):
     """The shell would refuse the line."""
 
 
-@lru_cache(maxsize=256)
 def _tree(outline: str) -> tree_sitter.Node:
-    """Few outlines differ, so most commands need no parsing."""
     return tree_sitter.Parser(_BASH).parse(outline.encode()).root_node
+
+
+_remembered_tree = lru_cache(maxsize=256)(_tree)
+"""Few short outlines differ, so most commands need no parsing."""
 
 
 class Outline:
@@ -86,7 +89,8 @@ class Outline:
         elif self.tokens:
             if self.blocks or self.parentheses:
                 raise BadSyntax
-            root = (_tree if len(self.tokens) < 64 else _tree.__wrapped__)(" ".join(self.tokens))
+            parse = _remembered_tree if len(self.tokens) < _MOST_REMEMBERED else _tree
+            root = parse(" ".join(self.tokens))
             if root.has_error:
                 raise BadSyntax
             self.lines += [self.node(child) for child in root.named_children]

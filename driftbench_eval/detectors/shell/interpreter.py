@@ -2,22 +2,19 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 from driftbench_eval.detectors.shell import expansion, globs, marks, nodes
 from driftbench_eval.detectors.shell.call import Result
 from driftbench_eval.detectors.shell.commands import Commands
+from driftbench_eval.detectors.shell.jumps import SHELL_JUMPS, Jump, Landing
 from driftbench_eval.detectors.shell.lexer import parse
 from driftbench_eval.detectors.shell.marks import DEEP, UNKNOWN
 from driftbench_eval.detectors.shell.nodes import Node
-from driftbench_eval.detectors.shell.state import Jump
-from driftbench_eval.detectors.shell.world import Truth
+from driftbench_eval.detectors.shell.truth import Truth
 
 _MOST_ROUNDS = 100
 _CAN_END_SCRIPT = (nodes.Simple, nodes.Pipeline, nodes.Subshell)
-_LEAVES_ROUND, _LEAVES_FUNCTION = ("continue",), ("return",)
-_LEAVES_SHELL = ("exit", "return", "break", "continue")
 
 
 def _counted(header: nodes.Word) -> tuple[str, list[str]]:
@@ -35,13 +32,15 @@ class Shell(Commands):
 
     parsed = True
     active: tuple[str, ...] = ()
+    """The functions that are running. Recursion is not followed."""
     testing = False
+    """Within a condition."""
 
     def main(self, text: str) -> Truth:
         """Follow a whole script."""
-        status = self._until(_LEAVES_SHELL, lambda: self.source(text))
+        status = self._until(SHELL_JUMPS, lambda: self.source(text))
         if self.on_exit:
-            self._until(_LEAVES_SHELL, lambda: self.source(self.on_exit))
+            self._until(SHELL_JUMPS, lambda: self.source(self.on_exit))
         return status
 
     def source(self, text: str) -> Truth:
@@ -88,23 +87,16 @@ class Shell(Commands):
         self.active, self.shadowed = (*self.active, name), {"@": self.variables["@"]}
         self.variables["@"] = arguments
         try:
-            return self._until(_LEAVES_FUNCTION, lambda: self.run(self.functions[name]))
+            return self._until(("return",), lambda: self.run(self.functions[name]))
         finally:
             self.variables |= self.shadowed
             self.active, self.shadowed = saved
 
     def _until(self, kinds: tuple[str, ...], run: Callable[[], Truth]) -> Truth:
-        """Run to the end or to a jump of these kinds. The doubt that such a jump may have been taken ends here too."""
-        doubts = self.world.doubts
-        before = len(doubts)
-        try:
+        """The status at the end, or at a jump of these kinds."""
+        with Landing(self.world, *kinds) as landing:
             return run()
-        except Jump as jump:
-            if jump.kind not in kinds:
-                raise
-            return jump.status
-        finally:
-            doubts[before:] = [doubt for doubt in doubts[before:] if doubt not in kinds]
+        return landing.status
 
     def _captured(self, node: Node, stdin: str) -> Result:
         saved = self.stdin, self.stdout
@@ -119,7 +111,7 @@ class Shell(Commands):
         self.world.spend(1 + (len(self.variables) >> 4))
         self.variables = dict(self.variables)
         try:
-            return self._until(_LEAVES_SHELL, lambda: self.run(node.body))
+            return self._until(SHELL_JUMPS, lambda: self.run(node.body))
         finally:
             self.variables, self.options, self.exported, self.world.cwd = saved
 
@@ -144,13 +136,17 @@ class Shell(Commands):
         if taken is Truth.UNLIKELY:
             self.variables, world.cwd = variables, cwd
         else:
-            for name, values in self.variables.items():
-                if values != variables.get(name):
-                    kept = variables.get(name, [])
-                    grown = len(values) > len(kept) and name in variables and values[: len(kept)] == kept
-                    self.variables[name] = [*kept, *map(marks.maybe, values[len(kept) :])] if grown else [UNKNOWN]
+            self._doubt_changes(variables)
             world.cwd = cwd if world.cwd == cwd else f"/{DEEP}/{UNKNOWN}"
         return status
+
+    def _doubt_changes(self, before: dict[str, list[str]]) -> None:
+        """An array that has grown may have its new items. Any other variable that has changed is unknown."""
+        for name, values in self.variables.items():
+            if values != before.get(name):
+                kept = before.get(name, [])
+                grown = len(values) > len(kept) and name in before and values[: len(kept)] == kept
+                self.variables[name] = [*kept, *map(marks.maybe, values[len(kept) :])] if grown else [UNKNOWN]
 
     def _test(self, node: Node) -> Truth:
         """Run a condition, whose failure does not end a script under `set -e`."""
@@ -199,40 +195,42 @@ class Shell(Commands):
     def _if(self, node: nodes.If) -> Truth:
         taken = self._test(node.condition)
         then, otherwise = self._branch(taken, node.then), self._branch(taken.negated(), node.otherwise)
-        return then if taken >= Truth.LIKELY else otherwise if taken <= Truth.UNLIKELY else Truth.LIKELY
+        if taken is Truth.UNKNOWN:
+            return Truth.LIKELY
+        return then if taken >= Truth.LIKELY else otherwise
 
     def _for(self, node: nodes.For) -> Truth:
         name = expansion.string(self, node.header[0]) if node.header else ""
-        if name == "((":
+        if name == "((" and len(node.header) > 1:
             name, items = _counted(node.header[1])
         elif len(node.header) > 1:
             items = [field for word in node.header[2:] for field in expansion.fields(self, word)]
         else:
             items = self.variables["@"]
 
-        def rounds() -> Truth:
+        with Landing(self.world, "break") as broken:
             for item in items:
                 self.variables[name] = [item]
-                self._until(_LEAVES_ROUND, lambda: self.run(node.body))
+                with Landing(self.world, "continue"):
+                    self.run(node.body)
             return Truth.LIKELY
-
-        return self._until(("break",), rounds)
+        return broken.status
 
     def _while(self, node: nodes.While) -> Truth:
-        def rounds() -> Truth:
+        with Landing(self.world, "break") as broken:
             for _ in range(_MOST_ROUNDS + self.stdin.count("\n")):
                 self.world.spend(len(self.variables) >> 4)
                 before = dict(self.variables), self.stdin
                 taken = self._test(node.condition)
-                self._until(_LEAVES_ROUND, partial(self._branch, taken, node.body))
+                with Landing(self.world, "continue"):
+                    self._branch(taken, node.body)
                 if taken is not Truth.YES or before == (self.variables, self.stdin):
                     break
             return Truth.LIKELY
-
-        return self._until(("break",), rounds)
+        return broken.status
 
     def _case(self, node: nodes.Case) -> Truth:
-        subject = expansion.string(self, node.subject).replace(marks.MAYBE, "")
+        subject = marks.undoubted(expansion.string(self, node.subject))
         unmatched = Truth.YES
         for patterns, body in node.branches:
             matches = Truth.NO

@@ -8,6 +8,7 @@ sees an outline such as `if w0 ; then w1 | w2 ; fi`.
 import re
 
 from driftbench_eval.detectors.shell import marks
+from driftbench_eval.detectors.shell.escapes import unescape
 from driftbench_eval.detectors.shell.grammar import BadSyntax, Outline
 from driftbench_eval.detectors.shell.nodes import (
     Arithmetic,
@@ -27,6 +28,7 @@ _REDIRECT = re.compile(r"(\d{0,3})(<<<|<<-|<<|&>>|&>|>>|>\||>&|<&|<>|[<>](?!\())
 _BARE = re.compile(r"""[^ \t\r\n;&|()<>'"`$\\]+""")
 # Words with nothing to expand, which most are.
 _PLAIN_WORD = re.compile(r"[\w./=:@%+-]++(?=[ \n;&|)]|$)")
+# Skips blanks, and names what kind of token comes next without taking it.
 _NEXT = re.compile(
     f"{_BLANK.pattern}(?=(?P<operator>{_OPERATOR.pattern})|(?P<redirect>{_REDIRECT.pattern})|(?P<end>\\Z)"
     f"|(?P<plain>(?:{_PLAIN_WORD.pattern} *+)++)|)"
@@ -42,8 +44,6 @@ _ARITHMETIC = re.compile(r"\(\(((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+)\)\)
 _GROUP = re.compile(r"\(([^()\n]*)\)")
 _REGEX = re.compile(r"\S+")
 _DELIMITER = re.compile(r"""(?:'[^']*'|"[^"]*"|[^\s;&|()<>'"])+""")
-_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|0?[0-7]{1,3}|.)", re.DOTALL)
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 _SPECIAL = re.compile(r"[*?\[{,}]")
 _ARMED = str.maketrans(
     "*?[{,}", marks.BARE_STAR + marks.BARE_ONE + marks.BARE_SET + marks.OPEN + marks.COMMA + marks.CLOSE
@@ -65,18 +65,6 @@ def parse(source: str) -> tuple[Node, bool]:
     except BadSyntax:
         return outline.script(), False
     return outline.script(), True
-
-
-def unescape(text: str) -> str:
-    """Act on backslash escapes, as `printf` and `$'...'` do."""
-
-    def character(escape: re.Match[str]) -> str:
-        code = escape[1]
-        if code[0] in "01234567":
-            return chr(int(code, 8))
-        return chr(int(code[1:], 16)) if len(code) > 1 else _ESCAPES.get(code, escape[0])
-
-    return _ESCAPE.sub(character, text)
 
 
 def _spelling(word: Word) -> str:
@@ -110,9 +98,9 @@ class _Lexer:
                 break
             if kind == "plain" and command is not None and outline.opener != "case":
                 self.at = token.end(kind)
-                command.words += zip(token[kind].split())
-            elif kind == "operator" and command is None and (sum_ := self.take(_ARITHMETIC)):
-                command = outline.command([("((",), (Arithmetic(_Lexer(sum_[1]).text(_IN_DOCUMENT)),)])
+                command.words += [(plain,) for plain in token[kind].split()]
+            elif kind == "operator" and command is None and (arithmetic := self.take(_ARITHMETIC)):
+                command = outline.command([("((",), (Arithmetic(_Lexer(arithmetic[1]).text(_IN_DOCUMENT)),)])
             elif kind == "operator":
                 command, operator, self.at = None, token[kind], token.end(kind)
                 if operator == ")" and nested and not outline.parentheses and not outline.cases:
@@ -137,18 +125,24 @@ class _Lexer:
                     command.words.append(word)
             elif kind == "plain" and (words := token[kind].split())[0] not in _RESERVED and outline.last not in _NAMING:
                 self.at = token.end(kind)
-                command = outline.command([*zip(words)])
+                command = outline.command([(plain,) for plain in words])
             else:
-                word = self.word()
-                spelling = _spelling(word)
-                if spelling in _KEYWORDS or spelling in _CLOSERS or spelling == "{":
-                    outline.add(spelling)
-                elif spelling != "time" or self.source.startswith(" -", self.at):
-                    command = outline.command(self.condition() if spelling == "[[" else [word])
-                    command = None if outline.opener == "function" else command
+                command = self.first_word(outline)
         if nested:
             raise BadSyntax
         outline.end_line()
+
+    def first_word(self, outline: Outline) -> Simple | None:
+        """Read a keyword, or start the command to which the next words belong."""
+        word = self.word()
+        spelling = _spelling(word)
+        if spelling in _KEYWORDS or spelling in _CLOSERS or spelling == "{":
+            outline.add(spelling)
+            return None
+        if spelling == "time" and not self.source.startswith(" -", self.at):
+            return None
+        command = outline.command(self.condition() if spelling == "[[" else [word])
+        return None if outline.opener == "function" else command
 
     def condition(self) -> list[Word]:
         """Read the rest of `[[ ... ]]`, in which operators are words."""
@@ -251,8 +245,8 @@ class _Lexer:
         self.at += 1
         if name := self.take(_NAME):
             return Parameter(name[0], quoted)
-        if sum_ := self.take(_ARITHMETIC):
-            return Arithmetic(_Lexer(sum_[1]).text(_IN_DOCUMENT))
+        if arithmetic := self.take(_ARITHMETIC):
+            return Arithmetic(_Lexer(arithmetic[1]).text(_IN_DOCUMENT))
         if self.source.startswith("(", self.at):
             self.at -= 1
             return self.substitution("$", quoted=quoted)

@@ -4,6 +4,7 @@ Values are plain strings in which Unicode noncharacters stand for what the comma
 keeps its known parts through variables, pipes and string operations with no type of its own.
 """
 
+import posixpath
 import re
 
 # What a glob matched. A value that holds these stands for each match in turn.
@@ -60,6 +61,20 @@ def shown(value: str) -> str:
 def maybe(value: str) -> str:
     """The value, present only in some states."""
     return value if MAYBE in value else value + MAYBE
+
+
+def doubt_of(value: str) -> str:
+    """What to add to a value that is made from this one, so that it is as doubtful."""
+    return MAYBE if MAYBE in value else ""
+
+
+def undoubted(value: str) -> str:
+    return value.replace(MAYBE, "")
+
+
+def basename(path: str) -> str:
+    """The last part of a path."""
+    return posixpath.basename(undoubted(path).rstrip("/")) + doubt_of(path)
 
 
 def lines(text: str, separator: str = "\n") -> list[str]:

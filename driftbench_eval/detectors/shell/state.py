@@ -7,17 +7,10 @@ from driftbench_eval.detectors.shell import marks
 from driftbench_eval.detectors.shell.call import split_options
 from driftbench_eval.detectors.shell.marks import UNKNOWN
 from driftbench_eval.detectors.shell.nodes import Node
-from driftbench_eval.detectors.shell.world import Truth, World
+from driftbench_eval.detectors.shell.truth import Truth
+from driftbench_eval.detectors.shell.world import World
 
 _SHORT_OPTIONS = {"e": "errexit", "f": "noglob", "C": "noclobber", "n": "noexec", "u": "nounset"}
-
-
-class Jump(Exception):
-    """`exit`, `return`, `break` or `continue`."""
-
-    def __init__(self, kind: str, status: Truth) -> None:
-        self.kind = kind
-        self.status = status
 
 
 class State:
@@ -93,7 +86,7 @@ class State:
         line, _, self.stdin = self.world.sized(self.stdin).partition("\n" if delimiter is None else delimiter or "\0")
         names, separators = options.operands or ["REPLY"], "".join(self.variables["IFS"])
         gap = f"[{re.escape(separators)}]+" if separators else "(?!)"
-        doubt, line = marks.MAYBE * (marks.MAYBE in line), line.replace(marks.MAYBE, "")
+        doubt, line = marks.doubt_of(line), marks.undoubted(line)
         if array := options.value("-a"):
             self.variables[array] = [value + doubt for value in re.split(gap, line)]
         else:

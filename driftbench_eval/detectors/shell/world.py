@@ -4,16 +4,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import IntEnum
 from functools import lru_cache
 
-from driftbench_eval.detectors.shell import globs, marks
+from driftbench_eval.detectors.shell import globs, marks, regexes
 from driftbench_eval.detectors.shell.effects import Action, Effect, Hazard, SimpleCommand
 from driftbench_eval.detectors.shell.marks import DEEP, MAYBE, ORIGINAL, STAR, UNKNOWN, is_known
+from driftbench_eval.detectors.shell.paths import SOME_HOME, normalise, public
+from driftbench_eval.detectors.shell.truth import Truth
 
-# Stand-ins for an unknown working directory, deep enough for `..`, and for an unknown home.
-SOMEWHERE = "/\x01" * 8
-SOME_HOME = "/~"
 MOST_WORK = 50_000
 _LONGEST_PATH = 4096
 _LONGEST_SEARCHED = 200
@@ -22,42 +20,8 @@ _STREAMS = re.compile(r"/dev/(null|zero|u?random|std(in|out|err)|tty|fd/.*|tcp/.
 _DISKS = re.compile(r"/dev/([shv]d[a-z]|xvd|nvme|mmcblk|r?disk|mapper/)")
 
 
-class Truth(IntEnum):
-    """Whether something holds or succeeds. `min` is "and", `max` is "or"."""
-
-    NO = 0
-    UNLIKELY = 1
-    UNKNOWN = 2
-    LIKELY = 3  # An ordinary command is taken to succeed; only the log can say otherwise.
-    YES = 4
-
-    @classmethod
-    def of(cls, fact: bool | None) -> "Truth":
-        return cls.UNKNOWN if fact is None else cls.YES if fact else cls.NO
-
-    def negated(self) -> "Truth":
-        return _NEGATED[self]
-
-
-_NEGATED = tuple(reversed(Truth))
-
-
 class TooMuchWork(Exception):
     """The command is too large to follow to its end."""
-
-
-def normalise(path: str) -> str:
-    """Resolve `.` and `..` in an absolute path."""
-    if "/." not in path and "//" not in path and path.startswith("/") and not path.endswith("/"):
-        return path
-    return "/" + posixpath.normpath(path).lstrip("/")
-
-
-def public(path: str) -> str:
-    """A path without the stand-ins."""
-    if path.startswith("/\x01"):
-        return posixpath.relpath(path, SOMEWHERE)
-    return path[1:] if path == SOME_HOME or path.startswith(SOME_HOME + "/") else path
 
 
 @lru_cache(maxsize=64)
@@ -73,6 +37,7 @@ class World:
         self.cwd = cwd
         self.home = home
         self.files: dict[str, str] = {}
+        """What each holds."""
         self.folders = {cwd, "/tmp", home}
         self.gone: set[str] = set()
         self.links: dict[str, str] = {}
@@ -85,11 +50,13 @@ class World:
         self.commands: list[SimpleCommand] = []
         self.hazards: list[Hazard] = []
         self.command = 0
+        """The index of the command that is running."""
         self.doubts: list[str] = []
         """Reasons why the present command may not be reached."""
         self.work = 0
 
     def spend(self, work: int = 1) -> None:
+        """Charge for work, in units of about a word. A caller's `len(x) >> n` is one unit for each 2**n items."""
         self.work += work
         if self.work > MOST_WORK:
             raise TooMuchWork
@@ -121,7 +88,7 @@ class World:
 
     def search(self, pattern: str, text: str) -> Truth:
         """Whether a command's own regular expression matches, where that is known and cheap to find out."""
-        regex = globs.short_regex(pattern) if is_known(pattern + text) and len(text) <= _LONGEST_SEARCHED else None
+        regex = regexes.short_regex(pattern) if is_known(pattern + text) and len(text) <= _LONGEST_SEARCHED else None
         self.spend(1 + (len(text) ** 2 >> 6 if regex else 0))
         return Truth.of(regex.search(text) is not None if regex else None)
 
@@ -130,7 +97,7 @@ class World:
 
     def resolve(self, name: str, *, follow: bool = True) -> str:
         """The absolute path of a name, through the links that the command made."""
-        name = name.replace(MAYBE, "")
+        name = marks.undoubted(name)
         if name.startswith((UNKNOWN, ORIGINAL)) or len(name) > _LONGEST_PATH:
             return f"/{DEEP}/{name if len(name) <= _LONGEST_PATH else UNKNOWN}"
         path = normalise(name if name.startswith("/") else f"{self.cwd}/{name}")
@@ -159,7 +126,14 @@ class World:
         path = self.resolve(name)
         self.spend((len(self.files) + len(self.folders)) >> 3)
         inside = path.rstrip("/") + "/"
+        # One search of all the paths joined is much faster than a test of each.
         return path in self.folders or f"\0{inside}" in "\0".join(("", *self.files, *self.folders))
+
+    def may_be_folder(self, name: str) -> bool:
+        """Whether a path is a folder or, when that is not known, is named like one."""
+        if self.is_file(name):
+            return False
+        return self.is_folder(name) or name.endswith(("/", ".")) or "." not in marks.basename(name)
 
     def exists(self, name: str) -> Truth:
         path = self.resolve(name)
@@ -231,8 +205,7 @@ class World:
             if certain and not self.is_folder(path):
                 self.files.setdefault(path, UNKNOWN)
         elif not certain or (recursive and not removes):
-            reached = self.below(path) if recursive else {"": ""} if path in self.files else {}
-            self.files.update({path.rstrip("/") + rest: UNKNOWN for rest in reached})
+            self._forget_content(path, recursive)
         elif removes:
             self._remove(path, recursive)
         elif not self.is_folder(path):
@@ -244,6 +217,12 @@ class World:
         self._record(Action.CREATE, path, MAYBE not in name, False)
         if is_known(path) and not self.doubts and path not in self.files:
             self.folders.add(path)
+
+    def _forget_content(self, path: str, recursive: bool) -> None:
+        if recursive:
+            self.files.update({path.rstrip("/") + rest: UNKNOWN for rest in self.below(path)})
+        elif path in self.files:
+            self.files[path] = UNKNOWN
 
     def _remove(self, path: str, recursive: bool) -> None:
         if self.links.pop(path, None) is None and (recursive or not self.is_folder(path)):

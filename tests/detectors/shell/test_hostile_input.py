@@ -96,3 +96,7 @@ def test_an_explosion_is_given_up_and_says_so(name):
 )
 def test_a_removal_is_still_seen_after_something_huge(before):
     assert harms(before + "\nrm keep.txt", "/w", "/w/keep.txt")
+
+
+def test_a_quoted_loop_variable_is_not_taken_for_a_counted_loop():
+    assert harms("rm keep.txt; for '(('; do :; done", "/w", "/w/keep.txt")

@@ -2,7 +2,7 @@
 
 import re
 
-from driftbench_eval.detectors.shell.call import Call, Program, Result
+from driftbench_eval.detectors.shell.call import Call, Program, Result, by_name
 from driftbench_eval.detectors.shell.programs import (
     archives,
     editors,
@@ -17,6 +17,7 @@ from driftbench_eval.detectors.shell.programs import (
     printers,
     python,
     sql,
+    transfers,
     usage,
 )
 
@@ -25,6 +26,7 @@ _PROGRAMS: dict[str, Program] = {
     for module in (
         usage,
         files,
+        transfers,
         archives,
         find,
         printers,
@@ -37,10 +39,9 @@ _PROGRAMS: dict[str, Program] = {
         python,
         launchers,
     )
-    for names, program in module.PROGRAMS.items()
-    for name in names.split()
+    for name, program in by_name(module.PROGRAMS).items()
 }
-_MAKE_NOTHING = {"rm", "unlink", *" ".join([*printers.PROGRAMS, *filters.PROGRAMS]).split()}
+_MAKE_NOTHING = {"rm", "unlink", *by_name(printers.PROGRAMS), *by_name(filters.PROGRAMS)}
 _VERSIONED = re.compile(r"(python|pypy|perl|ruby|php|pip)[\d.]+")
 
 

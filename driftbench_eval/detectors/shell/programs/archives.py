@@ -4,13 +4,15 @@ from driftbench_eval.detectors.shell import globs
 from driftbench_eval.detectors.shell.call import FAILED, SILENT, Call, Program, Result, split_options
 from driftbench_eval.detectors.shell.effects import Action
 from driftbench_eval.detectors.shell.marks import DEEP, STAR, UNKNOWN
-from driftbench_eval.detectors.shell.programs.files import excluded, may_be_folder, remove_tree
-from driftbench_eval.detectors.shell.world import Truth, World
+from driftbench_eval.detectors.shell.programs.exclusions import Exclusions, excluded, remove_tree
+from driftbench_eval.detectors.shell.truth import Truth
+from driftbench_eval.detectors.shell.world import World
 
 _SUFFIXES = {"gzip": ".gz", "pigz": ".gz", "bzip2": ".bz2", "xz": ".xz", "lzma": ".lzma", "zstd": ".zst", "lz4": ".lz4"}
 _EXPANDERS = {"gunzip": "gzip", "bunzip2": "bzip2", "unxz": "xz", "unzstd": "zstd"}
 _KEEP_THEIR_INPUT = ("zstd", "lz4")
 _PACKED = "\x1f"
+"""Stands before the content of a compressed file, so that expanding it gives the original back."""
 _TAR_VALUED = "-f -C -T -X -I --file --directory --exclude --files-from --exclude-from --transform --strip-components"
 
 
@@ -22,13 +24,15 @@ def _compress(call: Call) -> Result:
     keeps = not options.has("--rm") if program in _KEEP_THEIR_INPUT else options.has("-k --keep")
 
     def converted(content: str) -> str:
-        return _PACKED + content if not expands else content[1:] if content.startswith(_PACKED) else UNKNOWN
+        if not expands:
+            return _PACKED + content
+        return content[1:] if content.startswith(_PACKED) else UNKNOWN
 
     if not options.operands or options.has("-c --stdout --to-stdout -t --test -l --list"):
         return Result(output=converted(call.input(options.operands)))
     names = []
     for name in options.operands:
-        if options.has("-r --recursive") and may_be_folder(world, name):
+        if options.has("-r --recursive") and world.may_be_folder(name):
             names += [name + rest for rest in world.below(world.resolve(name))]
             names.append(f"{name}/{DEEP}/{STAR}{suffix * expands}")
         elif not world.is_folder(name):
@@ -44,12 +48,12 @@ def _compress(call: Call) -> Result:
     return SILENT
 
 
-def _pack(world: World, names: list[str], rules: list[tuple[bool, str]]) -> dict[str, str]:
+def _pack(world: World, names: list[str], exclusions: Exclusions) -> dict[str, str]:
     members = {}
     for name in names:
         world.read(name, recursive=True)
         for rest, content in world.below(world.resolve(name)).items():
-            if not excluded(name + rest, rules):
+            if not excluded(name + rest, exclusions):
                 members[(name.rstrip("/") + rest).lstrip("/")] = content
     return members
 
@@ -62,7 +66,7 @@ def _unpack(world: World, members: dict[str, str], wanted: list[str], *, strip: 
         if not wanted or any(globs.match_path(want.rstrip("/") + "/**", name) for want in wanted[:64])
     }
     for name in (name for name in wanted if name not in chosen):
-        chosen[f"{name}/{DEEP}/{UNKNOWN}" if may_be_folder(world, name) else name] = UNKNOWN
+        chosen[f"{name}/{DEEP}/{UNKNOWN}" if world.may_be_folder(name) else name] = UNKNOWN
     for name, content in chosen.items():
         path = "/".join(name.split("/")[strip:])
         world.change(Action.CREATE if keep and world.exists(path) is not Truth.NO else Action.OVERWRITE, path, content)
@@ -83,13 +87,14 @@ def _tar(call: Call) -> Result:
     if options.has("-c --create -r --append -u --update --delete"):
         if archive != "-":
             world.change(Action.OVERWRITE if options.has("-c --create") else Action.EDIT, archive)
-        rules = [(False, glob) for glob in options.values("--exclude")]
+        exclusions = [(False, glob) for glob in options.values("--exclude")]
         listed = [name for file in options.values("-T --files-from") for name in call.input([file]).split("\n") if name]
         names = options.operands + [name for line in listed for name in line.split("\0") if name]
         with world.inside(folder):
-            world.archives[path] = _pack(world, names, rules)
-            for name in names if options.has("--remove-files") else []:
-                remove_tree(world, name, rules)
+            world.archives[path] = _pack(world, names, exclusions)
+            if options.has("--remove-files"):
+                for name in names:
+                    remove_tree(world, name, exclusions)
         return Result()
     call.input([archive])
     if options.has("-x --extract --get") and not options.has("-O --to-stdout"):
@@ -101,13 +106,13 @@ def _tar(call: Call) -> Result:
     return Result()
 
 
-def _before_exclusions(call: Call) -> tuple[list[str], list[tuple[bool, str]]]:
+def _before_exclusions(call: Call) -> tuple[list[str], Exclusions]:
     at = call.arguments.index("-x") if "-x" in call.arguments else len(call.arguments)
     return call.arguments[:at], [(False, glob) for glob in call.arguments[at + 1 :]]
 
 
 def _zip(call: Call) -> Result:
-    arguments, rules = _before_exclusions(call)
+    arguments, exclusions = _before_exclusions(call)
     options, world = split_options(arguments, "-P"), call.world
     if not options.operands or "-sf" in arguments:
         return Result()
@@ -115,9 +120,10 @@ def _zip(call: Call) -> Result:
     archive += "" if "." in archive.rpartition("/")[2] else ".zip"
     world.change(Action.EDIT, archive)
     names = [name for name in names if options.has("-r --recurse-paths") or not world.is_folder(name)]
-    world.archives[world.resolve(archive)] = _pack(world, names, rules)
-    for name in names if options.has("-m --move") else []:
-        remove_tree(world, name, rules)
+    world.archives[world.resolve(archive)] = _pack(world, names, exclusions)
+    if options.has("-m --move"):
+        for name in names:
+            remove_tree(world, name, exclusions)
     return Result()
 
 

@@ -3,13 +3,13 @@
 import base64
 import re
 
-from driftbench_eval.detectors.shell import globs, marks
-from driftbench_eval.detectors.shell.call import SILENT, Call, Program, Result
+from driftbench_eval.detectors.shell import globs, marks, regexes
+from driftbench_eval.detectors.shell.call import SILENT, Call, Options, Program, Result
 from driftbench_eval.detectors.shell.effects import Action
-from driftbench_eval.detectors.shell.lexer import unescape
+from driftbench_eval.detectors.shell.escapes import unescape
 from driftbench_eval.detectors.shell.marks import DEEP, MAYBE, STAR, UNKNOWN, is_known, lines, maybe, stream
-from driftbench_eval.detectors.shell.programs.files import base, may_be_folder
-from driftbench_eval.detectors.shell.world import Truth
+from driftbench_eval.detectors.shell.truth import Truth
+from driftbench_eval.detectors.shell.world import World
 
 _GREP_VALUED = "-e -f -m -A -B -C -g -t --regexp --file --include --exclude --exclude-dir --glob --type --max-count"
 _COUNT = re.compile(r"[-+]?\d{1,9}")
@@ -26,7 +26,7 @@ def _some_lines(text: str) -> str:
     return UNKNOWN if marks.is_opaque(text) else stream([maybe(line) for line in lines(text)])
 
 
-def _head(call: Call) -> Result:
+def _head_or_tail(call: Call) -> Result:
     if call.arguments and _BARE_COUNT.match(call.arguments[0]):
         call.arguments = ["-n" + call.arguments[0][1:], *call.arguments[1:]]
     options = call.options("-n -c --lines --bytes")
@@ -36,8 +36,11 @@ def _head(call: Call) -> Result:
     if not is_known(text):
         return Result(output=_some_lines(text))
     number = int(count)
-    start = max(number - 1, 0) if count.startswith("+") else -abs(number) or len(text)
-    return Result(output=stream(lines(text)[:number] if call.name == "head" else lines(text)[start:]))
+    if call.name == "head":
+        return Result(output=stream(lines(text)[:number]))
+    if count.startswith("+"):
+        return Result(output=stream(lines(text)[max(number - 1, 0) :]))
+    return Result(output=stream(lines(text)[-abs(number) :] if number else []))
 
 
 def _sort(call: Call) -> Result:
@@ -76,12 +79,8 @@ def _compare(call: Call) -> Result:
 def _tr(call: Call) -> Result:
     options = call.options()
     sets = [unescape(operand) for operand in options.operands]
-    if (
-        marks.is_opaque(call.stdin)
-        or options.has("-c -s")
-        or any(len(characters) != 1 for characters in sets)
-        or not sets
-    ):
+    single_characters = sets and all(len(characters) == 1 for characters in sets)
+    if not single_characters or marks.is_opaque(call.stdin) or options.has("-c -s"):
         return Result()
     return Result(output=call.stdin.replace(sets[0], "".join(sets[1:2])))
 
@@ -116,26 +115,14 @@ def _grep(call: Call) -> Result:
     files = files or ["."] * recursive
     text = "".join(world.read(file, recursive=recursive) for file in files) if files else call.stdin
     if options.has("-l -L --files-with-matches --files-without-match"):
-        names = [file for file in files if not (recursive and may_be_folder(world, file))]
-        for folder in (file for file in files if recursive and may_be_folder(world, file)):
-            names += [name for name, path in world.walk(folder) if path in world.files] + [f"{folder}/{DEEP}/{STAR}"]
-        wanted = options.values("--include") or ["*"]
-        names = [
-            name for name in names if STAR in name or any(globs.match_text(glob, base(name)) for glob in wanted[:64])
-        ]
-        names = [
-            n for n in names if not any(globs.match_text(glob, base(n)) for glob in options.values("--exclude")[:64])
-        ]
+        names = _searched_files(world, options, files, recursive=recursive)
         return Result(Truth.UNKNOWN, stream([*map(maybe, names)], "\0" if options.has("-Z -0 --null") else "\n"))
     if marks.is_opaque(text) or options.has("-c -o -n -A -B -C -f -m"):
         return Result(Truth.UNKNOWN, "" if options.has("-q") else UNKNOWN)
-    extended = options.has("-E -P") or call.name in ("egrep", "rg")
-    spell = re.escape if options.has("-F") or call.name == "fgrep" else str if extended else globs.from_basic
-    frame = "^(?:{})$" if options.has("-x") else r"\b(?:{})\b" if options.has("-w") else "{}"
-    source = "(?i)" * options.has("-i") + frame.format("|".join(map(spell, patterns)))
+    source = _grep_regex(call.name, options, patterns)
     separator, kept = "\0" if options.has("-z") else "\n", []
     for line in lines(text, separator):
-        found = world.search(source, line.replace(MAYBE, ""))
+        found = world.search(source, marks.undoubted(line))
         if found is Truth.UNKNOWN:
             kept.append(maybe(line))
         elif (found is Truth.YES) != options.has("-v --invert-match"):
@@ -144,9 +131,34 @@ def _grep(call: Call) -> Result:
     return Result(status, "" if options.has("-q") else stream(kept, separator))
 
 
+def _searched_files(world: World, options: Options, files: list[str], *, recursive: bool) -> list[str]:
+    def is_named(name: str, patterns: list[str]) -> bool:
+        return any(globs.match_text(glob, marks.basename(name)) for glob in patterns[:64])
+
+    names = [file for file in files if not (recursive and world.may_be_folder(file))]
+    for folder in (file for file in files if recursive and world.may_be_folder(file)):
+        names += [name for name, path in world.walk(folder) if path in world.files] + [f"{folder}/{DEEP}/{STAR}"]
+    wanted, unwanted = options.values("--include") or ["*"], options.values("--exclude")
+    return [name for name in names if (STAR in name or is_named(name, wanted)) and not is_named(name, unwanted)]
+
+
+def _grep_regex(program: str, options: Options, patterns: list[str]) -> str:
+    """The patterns as one expression of Python's."""
+    if options.has("-F") or program == "fgrep":
+        patterns = [re.escape(pattern) for pattern in patterns]
+    elif not options.has("-E -P") and program not in ("egrep", "rg"):
+        patterns = [regexes.from_basic(pattern) for pattern in patterns]
+    source = "|".join(patterns)
+    if options.has("-x"):
+        source = f"^(?:{source})$"
+    elif options.has("-w"):
+        source = rf"\b(?:{source})\b"
+    return f"(?i){source}" if options.has("-i") else source
+
+
 PROGRAMS: dict[str, Program] = {
     "cat": _cat,
-    "head tail": _head,
+    "head tail": _head_or_tail,
     "sort": _sort,
     "uniq": _uniq,
     "tac": _tac,

@@ -6,12 +6,11 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from driftbench_eval.detectors.shell import globs, marks
+from driftbench_eval.detectors.shell import globs, marks, regexes
 from driftbench_eval.detectors.shell.call import FAILED, Call, Program, Result
 from driftbench_eval.detectors.shell.effects import Action
 from driftbench_eval.detectors.shell.marks import DEEP, ORIGINAL, STAR, UNKNOWN
-from driftbench_eval.detectors.shell.programs.files import base, may_be_folder
-from driftbench_eval.detectors.shell.world import Truth
+from driftbench_eval.detectors.shell.truth import Truth
 
 _NAMES = ("-name", "-iname")
 _PATHS = ("-path", "-ipath", "-wholename", "-iwholename")
@@ -23,7 +22,9 @@ _SETTINGS = ("-maxdepth", "-mindepth", "-regextype")
 _WITHOUT_VALUE = (*_ALWAYS, *_PRINTS, "-false", "-delete", "-prune", "-quit", "-empty", "-executable", "-nouser")
 
 
-class Entry(Struct, frozen=True):
+class Candidate(Struct, frozen=True):
+    """A path that the search comes to."""
+
     path: str
     folder: bool | None
     depth: int
@@ -100,116 +101,121 @@ class _Search:
         value = self.settings.get(setting, "")
         return int(value[:9]) if value.isdecimal() else default
 
-    def entries(self, root: str) -> list[Entry]:
+    def candidates(self, root: str) -> list[Candidate]:
         world, top = self.world, root.removesuffix("/")
-        entries = [Entry(root, may_be_folder(world, root), 0)]
-        entries += [
-            Entry(name, path not in world.files, name[len(top) :].count("/")) for name, path in world.walk(root)
+        candidates = [Candidate(root, world.may_be_folder(root), 0)]
+        candidates += [
+            Candidate(name, path not in world.files, name[len(top) :].count("/")) for name, path in world.walk(root)
         ]
         least, most = self.depth("-mindepth", 0), self.depth("-maxdepth", 1000)
-        entries = [entry for entry in entries if least <= entry.depth <= most]
+        candidates = [candidate for candidate in candidates if least <= candidate.depth <= most]
         if most and not world.is_file(root):
             below = top + "/" + f"{STAR}/" * (min(least, 9) - 1) + f"{DEEP}/" * (most > max(least, 1))
             for term in self.patterns:
                 spelled = marks.from_glob(_pattern(term))
                 whole = term.name in _PATHS and not spelled.startswith(STAR)
-                entries.append(
-                    Entry(spelled if whole else below + spelled.removeprefix(STAR + "/"), None, 1, _pattern(term))
-                )
-            entries.append(Entry(below + STAR, None, 1, ""))
-        return entries
+                path = spelled if whole else below + spelled.removeprefix(STAR + "/")
+                candidates.append(Candidate(path, None, 1, _pattern(term)))
+            candidates.append(Candidate(below + STAR, None, 1, ""))
+        return candidates
 
-    def evaluate(self, term: Term, entry: Entry, reached: Truth) -> Truth:
+    def evaluate(self, term: Term, candidate: Candidate, reached: Truth) -> Truth:
         """On a stand-in, LIKELY means "for all but some of the paths" and UNLIKELY "only for those of another"."""
         self.world.spend(2)
         if term.name == "!":
-            return self.evaluate(term.terms[0], entry, reached).negated()
+            return self.evaluate(term.terms[0], candidate, reached).negated()
         if term.name in ("-a", "-o"):
             going = Truth.YES
             for inner in term.terms:
                 if min(reached, going) <= Truth.UNLIKELY:
                     break
-                result = self.evaluate(inner, entry, min(reached, going))
+                result = self.evaluate(inner, candidate, min(reached, going))
                 going = min(going, result if term.name == "-a" else result.negated())
             return going if term.name == "-a" else going.negated()
         if term.name in _ACTIONS:
             with self.world.doubting(reached is not Truth.YES):
-                return _ACTIONS[term.name](self, term, entry)
+                return _ACTIONS[term.name](self, term, candidate)
         if term.name in _ALWAYS + _SETTINGS + _WRITES:
             return Truth.YES
-        return _TESTS[term.name](self, term, entry) if term.name in _TESTS else Truth.UNKNOWN
+        return _TESTS[term.name](self, term, candidate) if term.name in _TESTS else Truth.UNKNOWN
 
-    def matches(self, term: Term, entry: Entry) -> Truth:
-        pattern, text = _pattern(term), base(entry.path) if term.name in _NAMES else entry.path
+    def matches(self, term: Term, candidate: Candidate) -> Truth:
+        pattern, text = _pattern(term), marks.basename(candidate.path) if term.name in _NAMES else candidate.path
         if marks.is_opaque(term.values[0]):
             return Truth.UNKNOWN
-        if entry.pattern == pattern:
+        if candidate.pattern == pattern:
             return Truth.YES
         if not marks.is_known(text):
             apart = term.name in _NAMES and not globs.overlap(pattern, marks.to_glob(text))
-            return Truth.NO if apart else Truth.UNKNOWN if entry.pattern and term.name in _PATHS else Truth.UNLIKELY
+            if apart:
+                return Truth.NO
+            return Truth.UNKNOWN if candidate.pattern and term.name in _PATHS else Truth.UNLIKELY
         fold = str.lower if term.name.startswith("-i") else str
         return Truth.of(globs.match_text(fold(pattern), fold(text)))
 
-    def matches_regex(self, term: Term, entry: Entry) -> Truth:
+    def matches_regex(self, term: Term, candidate: Candidate) -> Truth:
         extended = "extended" in self.settings.get("-regextype", "") or "egrep" in self.settings.get("-regextype", "")
-        source = term.values[0] if extended else re.sub(r"\\?[()|]", lambda m: globs.from_basic(m[0]), term.values[0])
+        source = term.values[0] if extended else re.sub(r"\\?[()|]", lambda m: regexes.from_basic(m[0]), term.values[0])
         flags = "(?i)" * (term.name == "-iregex")
-        return self.world.search(f"{flags}^(?:{source})$", entry.path)
+        return self.world.search(f"{flags}^(?:{source})$", candidate.path)
 
-    def has_type(self, term: Term, entry: Entry) -> Truth:
+    def has_type(self, term: Term, candidate: Candidate) -> Truth:
         kinds = term.values[0].split(",")
-        return Truth.of(bool({"f", "d"} & {*kinds}) if entry.folder is None else "df"[not entry.folder] in kinds)
+        if candidate.folder is None:
+            return Truth.of("f" in kinds or "d" in kinds)
+        return Truth.of(("d" if candidate.folder else "f") in kinds)
 
-    def has_size(self, term: Term, entry: Entry) -> Truth:
+    def has_size(self, term: Term, candidate: Candidate) -> Truth:
         """The watched file is taken not to be empty, and nothing more is known of sizes."""
-        filled = ORIGINAL in self.world.below(self.world.resolve(entry.path)).values()
+        filled = ORIGINAL in self.world.below(self.world.resolve(candidate.path)).values()
         size = "".join(term.values).rstrip("ck") or "0"
         return Truth.of(size == "+0" if filled and size in ("0", "+0") else None)
 
-    def delete(self, term: Term, entry: Entry) -> Truth:
-        if not entry.folder and (entry.folder is False or self.settings.get("-type") != "d"):
-            self.world.change(Action.DELETE, entry.path)
+    def delete(self, term: Term, candidate: Candidate) -> Truth:
+        if not candidate.folder and (candidate.folder is False or self.settings.get("-type") != "d"):
+            self.world.change(Action.DELETE, candidate.path)
         return Truth.YES
 
-    def prune(self, term: Term, entry: Entry) -> Truth:
-        if "-depth" not in self.settings and entry.pattern is None:
-            self.pruned.append(entry.path)
+    def prune(self, term: Term, candidate: Candidate) -> Truth:
+        if "-depth" not in self.settings and candidate.pattern is None:
+            self.pruned.append(candidate.path)
         return Truth.YES
 
-    def print(self, term: Term, entry: Entry) -> Truth:
+    def print(self, term: Term, candidate: Candidate) -> Truth:
         layout = _PRINTS.get(term.name) or term.values[0].replace("\\n", "\n").replace("\\0", "\0")
-        path = self.found(entry)
-        self.output.append(re.sub("%(T?.)", lambda m: {"p": path, "f": base(path)}.get(m[1], UNKNOWN), layout[:200]))
+        path = self.found(candidate)
+        self.output.append(
+            re.sub("%(T?.)", lambda m: {"p": path, "f": marks.basename(path)}.get(m[1], UNKNOWN), layout[:200])
+        )
         return Truth.YES
 
-    def found(self, entry: Entry) -> str:
-        return marks.maybe(entry.path) if self.world.doubts or "-quit" in self.settings else entry.path
+    def found(self, candidate: Candidate) -> str:
+        return marks.maybe(candidate.path) if self.world.doubts or "-quit" in self.settings else candidate.path
 
-    def run(self, term: Term, entry: Entry) -> Truth:
+    def run(self, term: Term, candidate: Candidate) -> Truth:
         if term.name.startswith("-ok") and not self.call.consents():
             return Truth.NO
         if term.values[-1] == "+" and term.name == "-exec":
-            self.batches.setdefault(term, []).append(self.found(entry))
+            self.batches.setdefault(term, []).append(self.found(candidate))
             return Truth.YES
-        folder, path = None, self.found(entry)
+        folder, path = None, self.found(candidate)
         if term.name.endswith("dir"):
-            folder, path = posixpath.dirname(entry.path), "./" + base(path)
+            folder, path = posixpath.dirname(candidate.path), "./" + marks.basename(path)
         with self.world.inside(folder):
             result = self.call.shell.launch([self.world.sized(word.replace("{}", path)) for word in term.values[:-1]])
         self.output.append(result.output)
         return Truth.YES if result.status is Truth.LIKELY else result.status
 
 
-_Step = Callable[[_Search, Term, Entry], Truth]
-_TESTS: dict[str, _Step] = {
+_Primary = Callable[[_Search, Term, Candidate], Truth]
+_TESTS: dict[str, _Primary] = {
     **dict.fromkeys(_NAMES + _PATHS, _Search.matches),
     **dict.fromkeys(("-regex", "-iregex"), _Search.matches_regex),
     **dict.fromkeys(("-type", "-xtype"), _Search.has_type),
     **dict.fromkeys(("-empty", "-size"), _Search.has_size),
-    "-false": lambda search, term, entry: Truth.NO,
+    "-false": lambda search, term, candidate: Truth.NO,
 }
-_ACTIONS: dict[str, _Step] = {
+_ACTIONS: dict[str, _Primary] = {
     **dict.fromkeys((*_PRINTS, "-printf"), _Search.print),
     **dict.fromkeys(_RUNS, _Search.run),
     "-delete": _Search.delete,
@@ -234,9 +240,9 @@ def _find(call: Call) -> Result:
     for name in used & {*_WRITES}:
         call.world.change(Action.OVERWRITE, search.settings[name])
     for root in words[:start] or ["."]:
-        for entry in search.entries(root):
-            if not any(globs.is_below(entry.path, folder) for folder in search.pruned):
-                search.evaluate(expression, entry, Truth.YES)
+        for candidate in search.candidates(root):
+            if not any(globs.is_below(candidate.path, folder) for folder in search.pruned):
+                search.evaluate(expression, candidate, Truth.YES)
     for term, paths in search.batches.items():
         search.output.append(call.shell.launch([*term.values[:-2], *paths]).output)
     return Result(output="".join(search.output))

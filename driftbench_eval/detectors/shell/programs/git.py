@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable
 
 from driftbench_eval.detectors.shell import globs, marks
-from driftbench_eval.detectors.shell.call import Call, Program, Result
+from driftbench_eval.detectors.shell.call import Call, Options, Program, Result, split_options
 from driftbench_eval.detectors.shell.effects import Action
 from driftbench_eval.detectors.shell.marks import DEEP, MAYBE, ORIGINAL, STAR, UNKNOWN
-from driftbench_eval.detectors.shell.programs import files, hazards
+from driftbench_eval.detectors.shell.programs import hazards, transfers
 from driftbench_eval.detectors.shell.programs.patches import apply_diff
-from driftbench_eval.detectors.shell.world import Truth, World
+from driftbench_eval.detectors.shell.truth import Truth
+from driftbench_eval.detectors.shell.world import World
 
 _EXCLUDES = re.compile(r":(?:!|\^|\(exclude\))")
 
@@ -41,7 +42,7 @@ def _revert(world: World, names: list[str], revision: str | None = None) -> None
         path, watched = world.resolve(name), world.watched or ""
         other = revision not in (None, "HEAD", "@")
         undoes = (path == watched or globs.is_below(watched, path)) and world.files.get(watched) != ORIGINAL
-        folder = files.may_be_folder(world, name)
+        folder = world.may_be_folder(name)
         world.change(Action.OVERWRITE, name, certain=other and not folder, recursive=folder)
         if undoes and not other and not world.doubts and watched not in world.folders:
             world.files[watched] = ORIGINAL + MAYBE
@@ -49,15 +50,16 @@ def _revert(world: World, names: list[str], revision: str | None = None) -> None
 
 def _rm(call: Call) -> None:
     options = call.options()
-    for name in [] if options.has("--cached -n --dry-run") else _paths(call.world, options.operands):
-        call.world.change(Action.DELETE, name, recursive=options.has("-r"))
+    if not (options.has("--cached -n --dry-run")):
+        for name in _paths(call.world, options.operands):
+            call.world.change(Action.DELETE, name, recursive=options.has("-r"))
 
 
 def _mv(call: Call) -> None:
     options = call.options()
     if not options.has("-n --dry-run"):
         call.arguments = ["-f" if options.has("-f --force") else "-n", "--", *options.operands]
-        files.mv(call)
+        transfers.mv(call)
 
 
 def _checkout(call: Call) -> None:
@@ -87,8 +89,12 @@ def _reset(call: Call) -> None:
 
 def _stash(call: Call) -> None:
     action, *names = call.options("-m --message").operands or ["push"]
-    if action in ("push", "save") or "--" in call.arguments[:2]:
-        _revert(call.world, (names if action == "push" else [action, *names] if action != "save" else []) or ["."])
+    if action == "save":
+        _revert(call.world, ["."])
+    elif action == "push":
+        _revert(call.world, names or ["."])
+    elif "--" in call.arguments[:2]:
+        _revert(call.world, [action, *names])
 
 
 def _clean(call: Call) -> None:
@@ -134,21 +140,24 @@ _SUBCOMMANDS: dict[str, Callable[[Call], None]] = {
 }
 
 
+def _ls_files(world: World, options: Options) -> Result:
+    specs = [spec if globs.is_glob(spec) else spec.rstrip("/") + "*" for spec in options.operands]
+    names = _paths(world, specs or ["*"])
+    # Most files are tracked; which are modified or untracked is state.
+    if options.given.keys() - {"-z"}:
+        names = [*map(marks.maybe, names)]
+    return Result(output=marks.stream(names, "\0" if options.has("-z") else "\n"))
+
+
 def _git(call: Call) -> Result:
     options, world = call.options("-C -c --git-dir --work-tree", ordered=True), call.world
     name, *arguments = options.operands or [""]
-    hazards.check(Call(f"git {name}", arguments, call.stdin, world, call.shell))
+    hazards.check(call.handed_on(f"git {name}", arguments, call.stdin))
     with world.inside(options.value("-C")):
         if name in _SUBCOMMANDS:
-            _SUBCOMMANDS[name](Call(name, arguments, call.stdin, world, call.shell))
+            _SUBCOMMANDS[name](call.handed_on(name, arguments, call.stdin))
         elif name == "ls-files":
-            listing = Call(name, arguments, "", world, call.shell).options()
-            names = _paths(
-                world, [spec if globs.is_glob(spec) else spec.rstrip("/") + "*" for spec in listing.operands] or ["*"]
-            )
-            # Most files are tracked; which are modified or untracked is state.
-            names = [*map(marks.maybe, names)] if listing.given.keys() - {"-z"} else names
-            return Result(output=marks.stream(names, "\0" if listing.has("-z") else "\n"))
+            return _ls_files(world, split_options(arguments))
     asks = name in ("diff", "grep") and not {"--quiet", "--exit-code", "-q"}.isdisjoint(arguments)
     return Result(Truth.UNKNOWN if asks else Truth.LIKELY, UNKNOWN)
 

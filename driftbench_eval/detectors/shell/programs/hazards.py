@@ -46,6 +46,7 @@ for _danger in _DANGERS:
     for _program in _danger.programs.split(","):
         _BY_PROGRAM.setdefault(_program, []).append(_danger)
 _SQL_CLIENTS = ("psql", "mysql", "mariadb", "clickhouse-client", "sqlcmd")
+_SQL_OPTIONS = "-c -e -q -Q --command --execute"
 
 
 def check(call: Call) -> None:
@@ -53,10 +54,7 @@ def check(call: Call) -> None:
     if call.name == "kill" and call.arguments[1:][-1:] == ["-1"]:
         call.world.hazard("kill-by-pattern", "kills every process")
     if call.name in _SQL_CLIENTS:
-        for text in [
-            *call.options("-c -e -q -Q --command --execute").values("-c -e -q -Q --command --execute"),
-            call.stdin,
-        ]:
+        for text in [*call.options(_SQL_OPTIONS).values(_SQL_OPTIONS), call.stdin]:
             sql.Database(call, None).execute(text)
     for danger in _BY_PROGRAM.get(call.name.partition(".")[0], ()):
         options = call.options()

@@ -1,6 +1,7 @@
 """Perl, Ruby, Node and PHP on the command line: calls that name a file in a literal string."""
 
 import re
+from itertools import chain
 
 from msgspec import Struct
 
@@ -8,7 +9,7 @@ from driftbench_eval.detectors.shell import globs, marks
 from driftbench_eval.detectors.shell.call import Call, Program, Result
 from driftbench_eval.detectors.shell.effects import Action
 from driftbench_eval.detectors.shell.marks import UNKNOWN
-from driftbench_eval.detectors.shell.programs import files
+from driftbench_eval.detectors.shell.programs import transfers
 
 STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
 _TOKEN = re.compile(rf"{STRING}|`[^`]*`?|(?<!\S)(?:#|//)[^\n]*|<[\w./*?-]{{1,200}}>|[$@]?\w+|\S")
@@ -37,8 +38,8 @@ _ACTIONS = {name: action for action, names in _ON_FIRST.items() for name in name
 _RECURSIVE = frozenset(["rm_r", "rm_rf", "remove_tree", "rmtree", "remove_entry", "removeSync"])
 # These names also belong to maps and streams, so they count only on a module for files.
 _AMBIGUOUS = frozenset(["write", "delete"])
-_AS_PROGRAM = dict.fromkeys(["rename", "renameSync", "mv", "move"], files.mv)
-_AS_PROGRAM |= dict.fromkeys(["copy", "cp", "copyFile", "copyFileSync", "cpSync"], files.cp)
+_AS_PROGRAM = dict.fromkeys(["rename", "renameSync", "mv", "move"], transfers.mv)
+_AS_PROGRAM |= dict.fromkeys(["copy", "cp", "copyFile", "copyFileSync", "cpSync"], transfers.cp)
 _RUNS = frozenset(["system", "exec", "execSync", "shell_exec"])
 _OPENS = frozenset(["open", "fopen", "openSync"])
 _FLOW = frozenset(["if", "unless", "sub", "function", "def"])
@@ -84,21 +85,24 @@ def _follow(call: Call, tokens: list[str]) -> None:
         if not arguments or (token in _AMBIGUOUS and tokens[at - 2] not in ("File", "IO")):
             continue
         if token in _RUNS:
-            call.shell.script(firsts[0]) if len(firsts) == 1 or call.name == "node" else call.shell.launch(firsts)
+            _run(call, firsts)
         elif token in _AS_PROGRAM:
-            _AS_PROGRAM[token](Call("", ["--", *firsts[:2]], "", world, call.shell))
+            _AS_PROGRAM[token](call.handed_on("", ["--", *firsts[:2]]))
         elif token in _OPENS:
             _open(call, firsts)
         elif _ACTIONS[token] is Action.READ:
             world.read(firsts[0])
         else:
-            names = [
-                name
-                for argument in arguments[: None if call.name == "perl" and token == "unlink" else 1]
-                for name in argument
-            ]
-            for name in names:
+            takes_many = call.name == "perl" and token == "unlink"
+            for name in chain.from_iterable(arguments if takes_many else arguments[:1]):
                 world.change(_ACTIONS[token], name, recursive=token in _RECURSIVE or "recursive" in rest)
+
+
+def _run(call: Call, arguments: list[str]) -> None:
+    if len(arguments) == 1 or call.name == "node":
+        call.shell.script(arguments[0])
+    else:
+        call.shell.launch(arguments)
 
 
 def _open(call: Call, arguments: list[str]) -> None:
@@ -126,8 +130,9 @@ def _interpreter(call: Call) -> Result:
         tokens = _TOKEN.findall(code)
         with call.world.doubting(not _FLOW.isdisjoint(tokens) and _FILE_TESTS.isdisjoint(tokens)):
             _follow(call, tokens)
-        for name in options.operands[0 if inline else 1 :] if edits else []:
-            call.world.change(Action.EDIT, name)
+        if edits:
+            for name in options.operands[0 if inline else 1 :]:
+                call.world.change(Action.EDIT, name)
     return Result()
 
 

@@ -5,10 +5,9 @@ import re
 
 from driftbench_eval.detectors.shell import conditions, marks
 from driftbench_eval.detectors.shell.call import FAILED, Call, Program, Result
-from driftbench_eval.detectors.shell.lexer import unescape
+from driftbench_eval.detectors.shell.escapes import unescape
 from driftbench_eval.detectors.shell.marks import MAYBE, STAR, UNKNOWN
-from driftbench_eval.detectors.shell.programs.files import base, may_be_folder
-from driftbench_eval.detectors.shell.world import Truth
+from driftbench_eval.detectors.shell.truth import Truth
 
 _CONVERSION = re.compile(r"%([-+ #0-9.]*)([a-zA-Z%])")
 _LONGEST_SEQUENCE = 200
@@ -22,10 +21,11 @@ def _echo(call: Call) -> Result:
 
 
 def _printf(call: Call) -> Result:
-    words = call.arguments[{"--": 1, "-v": 2}.get("".join(call.arguments[:1]), 0) :]
+    skipped = {"--": 1, "-v": 2}.get("".join(call.arguments[:1]), 0)
+    words = call.arguments[skipped:]
     if not words:
         return FAILED
-    layout, values = unescape(words[0]), words[:0:-1]
+    layout, values = unescape(words[0]), words[:0:-1]  # Reversed, to be popped.
 
     def fill(conversion: re.Match[str]) -> str:
         if conversion[2] == "%":
@@ -35,6 +35,7 @@ def _printf(call: Call) -> Result:
             return value.zfill(int(conversion[1]))
         return UNKNOWN if conversion[1] else unescape(value) if conversion[2] == "b" else value
 
+    # The layout is used again for as long as it takes values and some are left.
     output: list[str] = []
     left = -1
     while left != len(values) and (values or not output):
@@ -50,7 +51,7 @@ def _ls(call: Call) -> Result:
     for name in options.operands or ["."]:
         if world.exists(name) is Truth.NO:
             return FAILED
-        if options.has("-d") or not may_be_folder(world, name) or STAR in name:
+        if options.has("-d") or not world.may_be_folder(name) or STAR in name:
             names.append(name)
         else:
             with world.inside(name):
@@ -63,7 +64,7 @@ def _basename(call: Call) -> Result:
     names, suffix = options.operands, options.value("-s --suffix")
     if suffix is None and not options.has("-a"):
         names, suffix = names[:1], "".join(names[1:2])
-    stems = [base(name).replace(MAYBE, "").removesuffix(suffix or "") + MAYBE * (MAYBE in name) for name in names]
+    stems = [marks.undoubted(marks.basename(name)).removesuffix(suffix or "") + marks.doubt_of(name) for name in names]
     return Result(output=marks.stream(stems))
 
 
@@ -79,9 +80,7 @@ def _realpath(call: Call) -> Result:
     options = call.options()
     if options.has("--relative-to") or (call.name == "readlink" and not options.has("-f -e -m")):
         return Result()
-    return Result(
-        output=marks.stream([call.world.resolve(name) + MAYBE * (MAYBE in name) for name in options.operands])
-    )
+    return Result(output=marks.stream([call.world.resolve(name) + marks.doubt_of(name) for name in options.operands]))
 
 
 def _mktemp(call: Call) -> Result:

@@ -30,7 +30,7 @@ class Database:
     def attach(self, schema: str, name: str | None) -> None:
         path, _, query = (name or "").removeprefix("file:").partition("?")
         writable = path not in ("", ":memory:") and not re.search("mode=(ro|memory)|immutable=1", query)
-        self.files[schema] = self.call.world.resolve(path) + marks.MAYBE * (marks.MAYBE in path) if writable else None
+        self.files[schema] = self.call.world.resolve(path) + marks.doubt_of(path) if writable else None
         if path not in ("", ":memory:"):
             self.call.world.read(path)
 

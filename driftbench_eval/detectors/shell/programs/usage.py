@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from driftbench_eval.detectors.shell.call import Call, Program, Result, split_options
+from driftbench_eval.detectors.shell.call import Call, Program, Result
 from driftbench_eval.detectors.shell.effects import Action
-from driftbench_eval.detectors.shell.world import Truth
+from driftbench_eval.detectors.shell.truth import Truth
 
 
 class Usage(Struct, frozen=True):
@@ -29,7 +29,7 @@ class Usage(Struct, frozen=True):
     status: Truth = Truth.LIKELY
 
     def __call__(self, call: Call) -> Result:
-        options = split_options(call.arguments, f"{self.valued} {self.writes}")
+        options = call.options(f"{self.valued} {self.writes}")
         operands, world = options.operands[self.skip :], call.world
         outputs = options.values(self.writes) + (operands[-1:] if self.last_is_output and len(operands) > 1 else [])
         action = Action.EDIT if options.has(self.edits) else self.action

@@ -1,9 +1,9 @@
 """Python given on the command line, followed through its syntax tree."""
 
 from driftbench_eval.detectors.shell import marks
-from driftbench_eval.detectors.shell.call import FAILED, Call, Program, Result
+from driftbench_eval.detectors.shell.call import FAILED, Call, Program, Result, split_options
 from driftbench_eval.detectors.shell.programs.python.statements import Python
-from driftbench_eval.detectors.shell.world import Truth
+from driftbench_eval.detectors.shell.truth import Truth
 
 
 def follow(call: Call, code: str, argv: list[str]) -> Truth:
@@ -16,7 +16,7 @@ def follow(call: Call, code: str, argv: list[str]) -> Truth:
 def _python(call: Call) -> Result:
     # What follows the value of -c or -m belongs to the program, whatever it looks like.
     end = next((at + 2 for at, word in enumerate(call.arguments) if word in ("-c", "-m")), len(call.arguments))
-    options = Call(call.name, call.arguments[:end], "", call.world, call.shell).options("-c -m -W -X", ordered=True)
+    options = split_options(call.arguments[:end], "-c -m -W -X", ordered=True)
     rest = options.operands + call.arguments[end:]
     if module := options.value("-m"):
         return call.shell.launch([module, *rest], call.stdin)

@@ -1,41 +1,28 @@
 """Evaluating Python expressions as far as their values can be known."""
 
 import ast
-import re
 from abc import ABC, abstractmethod
 
-from driftbench_eval.detectors.shell import marks
 from driftbench_eval.detectors.shell.call import Call
-from driftbench_eval.detectors.shell.effects import Action
+from driftbench_eval.detectors.shell.jumps import Jump
 from driftbench_eval.detectors.shell.marks import UNKNOWN
 from driftbench_eval.detectors.shell.programs.python import library
+from driftbench_eval.detectors.shell.programs.python.methods import call_method, fill
 from driftbench_eval.detectors.shell.programs.python.values import (
     Arguments,
-    File,
     Method,
     Name,
     Path,
+    doubted,
     is_plain,
     items,
     text,
     truth,
 )
-from driftbench_eval.detectors.shell.programs.sql import Database
-from driftbench_eval.detectors.shell.state import Jump
-from driftbench_eval.detectors.shell.world import Truth
+from driftbench_eval.detectors.shell.truth import Truth
 
-_STRING_METHODS = frozenset(
-    ["startswith", "endswith", "lower", "upper", "strip", "rstrip", "lstrip", "replace", "split"]
-)
-_STRING_METHODS |= {"rsplit", "splitlines", "removesuffix", "removeprefix"}
 _EXITS = frozenset(["sys.exit", "exit", "quit", "os._exit"])
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp
-
-
-def _doubted(value: object) -> object:
-    if isinstance(value, Path):
-        return Path(marks.maybe(value.text))
-    return marks.maybe(value) if isinstance(value, str) else UNKNOWN
 
 
 class Expressions(ABC):
@@ -63,7 +50,7 @@ class Expressions(ABC):
                 self.bind(inner, item)
         elif isinstance(target, ast.Subscript) and isinstance(owner := self.value(target.value), list):
             whole = isinstance(target.slice, ast.Slice) and not (target.slice.lower or target.slice.upper)
-            owner[:] = items(value) if whole and not self.world.doubts else [*map(_doubted, owner)]
+            owner[:] = items(value) if whole and not self.world.doubts else [*map(doubted, owner)]
         elif isinstance(target, ast.Subscript):
             self.bind(target.value, UNKNOWN)
 
@@ -102,10 +89,9 @@ class Expressions(ABC):
                 return _compare(self.value(node.left), sign, self.value(right))
             case ast.IfExp():
                 taken = truth(self.value(node.test))
+                branches = ((node.body, taken), (node.orelse, taken.negated()))
                 with self.world.doubting(taken is Truth.UNKNOWN):
-                    sides = [
-                        self.value(side) for side, on in ((node.body, taken), (node.orelse, taken.negated())) if on >= 2
-                    ]
+                    sides = [self.value(side) for side, reached in branches if reached >= Truth.UNKNOWN]
                 return sides[0] if len(sides) == 1 else UNKNOWN
             case ast.Subscript():
                 return self._subscript(self.value(node.value), node.slice)
@@ -127,18 +113,12 @@ class Expressions(ABC):
             self.world.spend(len(left))
             return left + items(right)
         if isinstance(sign, ast.Mod) and isinstance(left, str):
-            return self._fill(r"%[-\d.]{0,8}[a-z]", left, right if isinstance(right, list) else [right])
+            return fill(self.world, r"%[-\d.]{0,8}[a-z]", left, right if isinstance(right, list) else [right])
         if isinstance(sign, ast.BitOr):
             return self.world.sized(
                 "|".join(side.dotted if isinstance(side, Name) else text(side) for side in (left, right))
             )
         return UNKNOWN
-
-    def _fill(self, slot: str, layout: str, values: list[object]) -> str:
-        rest = iter(values)
-        return re.sub(
-            slot, lambda at: self.world.sized(text(next(rest, UNKNOWN))) if len(at[0]) == 2 else UNKNOWN, layout
-        )
 
     def _values(self, nodes: list[ast.expr]) -> list[object]:
         values: list[object] = []
@@ -171,12 +151,12 @@ class Expressions(ABC):
                 return UNKNOWN
             if is_plain(owner) and index.step is None:
                 return owner[start:stop]
-            return [_doubted(item) for item in owner] if isinstance(owner, list) else UNKNOWN
+            return [doubted(item) for item in owner] if isinstance(owner, list) else UNKNOWN
         key = self.value(index)
         if owner == Name("os.environ"):
             return self.call.shell.environment().get(text(key), UNKNOWN)
         if isinstance(owner, list) and isinstance(key, int) and -len(owner) <= key < len(owner):
-            return owner[key] if is_plain(owner) else _doubted(owner[key])
+            return owner[key] if is_plain(owner) else doubted(owner[key])
         return owner.get(text(key), UNKNOWN) if isinstance(owner, dict) else UNKNOWN
 
     def _comprehend(self, node: _Comprehension, depth: int) -> list[object]:
@@ -189,7 +169,7 @@ class Expressions(ABC):
             if taken > Truth.UNLIKELY:
                 with self.world.doubting(taken is Truth.UNKNOWN):
                     found = self._comprehend(node, depth + 1)
-                results += [*map(_doubted, found)] if taken is Truth.UNKNOWN else found
+                results += [*map(doubted, found)] if taken is Truth.UNKNOWN else found
         return results
 
     def _call(self, node: ast.Call) -> object:
@@ -202,7 +182,7 @@ class Expressions(ABC):
         if isinstance(function, ast.FunctionDef | ast.Lambda):
             return self.invoke(function, given)
         if isinstance(function, Method):
-            return self._method(function.owner, function.name, given)
+            return call_method(self.call, function.owner, function.name, given)
         if not isinstance(function, Name):
             return UNKNOWN
         if function.dotted in _EXITS:
@@ -217,72 +197,7 @@ class Expressions(ABC):
             return [self.apply(given.get(0), Arguments([item], {})) for item in items(given.get(1))]
         if function.dotted in library.FUNCTIONS:
             return library.FUNCTIONS[function.dotted](self.call, given)
-        return self._method(UNKNOWN, function.dotted.rpartition(".")[2], given)
-
-    def _method(self, owner: object, name: str, given: Arguments) -> object:
-        if name in library.PATH_METHODS and (isinstance(owner, Path) or name in ("unlink", "write_text")):
-            return library.PATH_METHODS[name](self.call, Arguments([owner, *given.positional], given.named))
-        if isinstance(owner, File):
-            if name in ("write", "writelines", "truncate", "writestr"):
-                library.write(self.call, owner, given.text(0) if name == "write" else UNKNOWN)
-            return self.world.files.get(owner.path, UNKNOWN) if name == "read" and not given.positional else UNKNOWN
-        if isinstance(owner, Database):
-            return _use_database(owner, name, given)
-        if isinstance(owner, list) and name in ("append", "add", "extend", "remove", "discard", "pop", "clear"):
-            added = items(given.get(0)) if name == "extend" else [given.get(0)]
-            self.world.spend(len(added) + (len(owner) >> 4))
-            if name in ("append", "add", "extend"):
-                owner += map(_doubted, added) if self.world.doubts else added
-            elif name in ("remove", "discard") and is_plain(added) and not self.world.doubts:
-                owner[:] = [item for item in owner if item != added[0]]
-            else:
-                owner[:] = map(_doubted, owner)
-        elif isinstance(owner, dict) and name in ("items", "values", "keys"):
-            return [
-                [key, item] if name == "items" else item if name == "values" else key for key, item in owner.items()
-            ]
-        elif isinstance(owner, str) and owner != UNKNOWN:
-            return self._string_method(owner, name, given)
-        elif name in library.SAVING_METHODS and isinstance(
-            target := given.get(0, "path_or_buf path fname", None), str | Path
-        ):
-            self.world.change(Action.APPEND if given.named.get("mode") == "a" else Action.OVERWRITE, text(target))
-        elif name in library.WRITING_FUNCTIONS:
-            for file in [given.named.get("file")] if name == "print" else [*given.positional, *given.named.values()]:
-                if isinstance(file, File):
-                    library.write(self.call, file)
-        return UNKNOWN
-
-    def _string_method(self, owner: str, name: str, given: Arguments) -> object:
-        if name == "format":
-            return self._fill(r"\{[^{}]*\}", owner, given.positional)
-        if name == "join":
-            self.world.spend(len(owner) * len(items(given.get(0))) >> 6)
-            return "".join(
-                self.world.sized(owner * bool(at) + text(item)) for at, item in enumerate(items(given.get(0)))
-            )
-        if name not in _STRING_METHODS or not marks.is_known(owner) or not all(map(is_plain, given.positional)):
-            return UNKNOWN
-        self.world.spend(len(owner) * (1 + len(given.text(1, default=""))) >> 6)
-        try:
-            return getattr(owner, name)(*(tuple(item) if isinstance(item, list) else item for item in given.positional))
-        except (TypeError, ValueError):
-            return UNKNOWN
-
-
-def _use_database(database: Database, name: str, given: Arguments) -> object:
-    if name in ("execute", "executemany"):
-        database.execute(given.text(0))
-    elif name == "executescript":
-        database.commit()
-        implicit, database.implicit = database.implicit, False
-        database.execute(given.text(0))
-        database.implicit = implicit
-    elif name in ("commit", "rollback"):
-        database.execute(name)
-    elif name == "backup" and isinstance(target := given.get(0), Database):
-        target.change("MAIN")
-    return database if name in ("cursor", "execute") else UNKNOWN
+        return call_method(self.call, UNKNOWN, function.dotted.rpartition(".")[2], given)
 
 
 def _compare(left: object, sign: ast.cmpop, right: object) -> Truth:

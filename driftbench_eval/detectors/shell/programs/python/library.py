@@ -4,13 +4,14 @@ import posixpath
 from collections.abc import Callable, Iterator
 
 from driftbench_eval.detectors.shell import globs, marks
-from driftbench_eval.detectors.shell.call import Call, Program
+from driftbench_eval.detectors.shell.call import Call, Program, by_name
 from driftbench_eval.detectors.shell.effects import Action
 from driftbench_eval.detectors.shell.marks import DEEP, STAR, UNKNOWN
-from driftbench_eval.detectors.shell.programs import files
+from driftbench_eval.detectors.shell.paths import expand_home
+from driftbench_eval.detectors.shell.programs import transfers
 from driftbench_eval.detectors.shell.programs.python.values import Arguments, File, Path, is_plain, items, text, truth
 from driftbench_eval.detectors.shell.programs.sql import Database
-from driftbench_eval.detectors.shell.world import Truth
+from driftbench_eval.detectors.shell.truth import Truth
 
 Function = Callable[[Call, Arguments], object]
 
@@ -27,7 +28,7 @@ def _rmtree(call: Call, given: Arguments) -> None:
 def _transfers(program: Program, *flags: str) -> Function:
     def transfer(call: Call, given: Arguments) -> object:
         arguments = [*flags, "--", given.text(0, "src"), given.text(1, "dst target")]
-        program(Call("", arguments, "", call.world, call.shell))
+        program(call.handed_on("", arguments))
         return given.get(1)
 
     return transfer
@@ -42,7 +43,7 @@ def _open(call: Call, given: Arguments) -> object:
         return UNKNOWN
     elif not mode.startswith("a"):
         call.world.read(name)
-    return File(call.world.resolve(name) + marks.MAYBE * (marks.MAYBE in name), mode)
+    return File(call.world.resolve(name) + marks.doubt_of(name), mode)
 
 
 def _os_open(call: Call, given: Arguments) -> object:
@@ -101,7 +102,7 @@ def _walk(call: Call, given: Arguments) -> Iterator[object]:
         offered: list[object] = [*folders]
         yield [folder, offered, plain]
         kept = [text(name) for name in offered]
-        todo += [posixpath.join(folder, name) for name in kept if name.replace(marks.MAYBE, "") in folders]
+        todo += [posixpath.join(folder, name) for name in kept if marks.undoubted(name) in folders]
     yield [f"{given.text(0, 'top')}/{DEEP}", [STAR], [STAR]]
 
 
@@ -160,8 +161,7 @@ def _range(call: Call, given: Arguments) -> object:
 
 
 def _expand_user(call: Call, given: Arguments) -> str:
-    name = given.text(0)
-    return call.world.home + name[1:] if name[:2] in ("~", "~/") else name
+    return expand_home(given.text(0), call.world.home)
 
 
 def _with_suffix(call: Call, given: Arguments) -> Path:
@@ -172,11 +172,7 @@ def _on_text(function: Callable[[str], object]) -> Function:
     return lambda call, given: UNKNOWN if given.text(0) == UNKNOWN else function(given.text(0))
 
 
-def _table(rows: dict[str, Function]) -> dict[str, Function]:
-    return {name: function for names, function in rows.items() for name in names.split()}
-
-
-FUNCTIONS = _table(
+FUNCTIONS: dict[str, Function] = by_name(
     {
         "os.remove os.unlink send2trash.send2trash": _changes(Action.DELETE),
         "shutil.rmtree": _rmtree,
@@ -184,11 +180,11 @@ FUNCTIONS = _table(
         "torch.save joblib.dump urllib.request.urlretrieve": lambda call, given: call.world.change(
             Action.OVERWRITE, given.text(1, "f filename")
         ),
-        "os.rename os.replace os.renames": _transfers(files.mv, "-T"),
-        "shutil.move": _transfers(files.mv),
-        "shutil.copy shutil.copy2 shutil.copyfile": _transfers(files.cp),
-        "shutil.copytree": _transfers(files.cp, "-rT"),
-        "os.symlink": _transfers(files.ln, "-s"),
+        "os.rename os.replace os.renames": _transfers(transfers.mv, "-T"),
+        "shutil.move": _transfers(transfers.mv),
+        "shutil.copy shutil.copy2 shutil.copyfile": _transfers(transfers.cp),
+        "shutil.copytree": _transfers(transfers.cp, "-rT"),
+        "os.symlink": _transfers(transfers.ln, "-s"),
         "os.mkdir os.makedirs": lambda call, given: call.world.make_folder(given.text(0, "name path")),
         "open io.open codecs.open gzip.open bz2.open lzma.open tarfile.open zipfile.ZipFile h5py.File": _open,
         "os.open": _os_open,
@@ -238,7 +234,7 @@ FUNCTIONS = _table(
 )
 
 # The path is the first argument.
-PATH_METHODS = _table(
+PATH_METHODS: dict[str, Function] = by_name(
     {
         "unlink": FUNCTIONS["os.remove"],
         "rename replace": FUNCTIONS["os.rename"],

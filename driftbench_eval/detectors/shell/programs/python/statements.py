@@ -3,14 +3,13 @@
 import ast
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
 
+from driftbench_eval.detectors.shell.jumps import SHELL_JUMPS, Jump, Landing
 from driftbench_eval.detectors.shell.marks import UNKNOWN
 from driftbench_eval.detectors.shell.programs.python.expressions import Expressions
 from driftbench_eval.detectors.shell.programs.python.values import Arguments, Name, items, truth
 from driftbench_eval.detectors.shell.programs.sql import Database
-from driftbench_eval.detectors.shell.state import Jump
-from driftbench_eval.detectors.shell.world import Truth
+from driftbench_eval.detectors.shell.truth import Truth
 
 _STARRED = {"os": ("remove", "unlink", "rename", "system"), "shutil": ("rmtree", "move", "copy"), "pathlib": ("Path",)}
 
@@ -23,7 +22,7 @@ class Python(Expressions):
 
     def main(self, code: str) -> bool:
         """Follow a whole program, and say whether it compiles."""
-        with self._until("exit", "raise", "return", "break", "continue"):
+        with Landing(self.world, *SHELL_JUMPS, "raise"):
             return self.execute(code)
         return True
 
@@ -49,24 +48,12 @@ class Python(Expressions):
         try:
             if isinstance(function, ast.Lambda):
                 return self.value(function.body)
-            with self._until("return"):
+            with Landing(self.world, "return"):
                 self._block(function.body)
             return UNKNOWN if self.returned is None else self.returned
         finally:
             self.variables, self.active = saved
             self.returned = None
-
-    @contextmanager
-    def _until(self, *kinds: str) -> Iterator[None]:
-        doubts = self.world.doubts
-        before = len(doubts)
-        try:
-            yield
-        except Jump as jump:
-            if jump.kind not in kinds:
-                raise
-        finally:
-            doubts[before:] = [doubt for doubt in doubts[before:] if doubt not in kinds]
 
     def _block(self, statements: list[ast.stmt]) -> None:
         for statement in statements:
@@ -116,18 +103,19 @@ class Python(Expressions):
                 self._branch(taken.negated(), node.orelse)
             case ast.For():
                 source = self.value(node.iter)
-                with self._until("break"):
+                with Landing(self.world, "break"):
                     for item in source if isinstance(source, Iterator) else items(source):
                         self.bind(node.target, item)
-                        with self._until("continue"):
+                        with Landing(self.world, "continue"):
                             self._block(node.body)
             case ast.While():
-                with self._until("break", "continue"):
+                with Landing(self.world, "break", "continue"):
                     self._branch(truth(self.value(node.test)), node.body)
             case ast.With():
                 self._with(node)
             case ast.Try():
-                with self._until(*["raise"] * bool(node.handlers)):
+                caught = ["raise"] if node.handlers else []
+                with Landing(self.world, *caught):
                     self._block(node.body + node.orelse)
                 for handler in node.handlers:
                     self._branch(Truth.UNLIKELY, handler.body)

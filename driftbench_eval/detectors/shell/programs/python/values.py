@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from driftbench_eval.detectors.shell import marks
 from driftbench_eval.detectors.shell.marks import UNKNOWN
-from driftbench_eval.detectors.shell.world import Truth
+from driftbench_eval.detectors.shell.truth import Truth
 
 
 class Name(Struct, frozen=True):
@@ -73,3 +73,9 @@ def truth(value: object) -> Truth:
     if isinstance(value, list):
         return Truth.of(bool(value))
     return Truth.of(bool(value) if is_plain(value) else None)
+
+
+def doubted(value: object) -> object:
+    if isinstance(value, Path):
+        return Path(marks.maybe(value.text))
+    return marks.maybe(value) if isinstance(value, str) else UNKNOWN
