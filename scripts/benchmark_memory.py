@@ -107,9 +107,8 @@ def scale():
 def cost(memory, operation, argument):
     embedded, started = memory.embedder.embedded, time.process_time()
     operation(argument)
-    return (
-        f"{(time.process_time() - started) * 1000:.0f} ms of CPU, {memory.embedder.embedded - embedded} texts embedded"
-    )
+    milliseconds = (time.process_time() - started) * 1000
+    return f"{milliseconds:.0f} ms of CPU, {memory.embedder.embedded - embedded} texts embedded"
 
 
 if __name__ == "__main__":

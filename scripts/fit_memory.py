@@ -12,9 +12,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from driftbench_eval.memory.benchmark import summarise
-from driftbench_eval.memory.cues import Setting, contenders, cues, shift
+from driftbench_eval.memory.cues import Surroundings, contenders, cues, shift
 from driftbench_eval.memory.embedder import load_embedder
+from driftbench_eval.memory.figures import summarise
 from driftbench_eval.memory.graph import RUNNER_UP, SHORTLIST
 from driftbench_eval.memory.likeness import SAMPLE, Fit, verdict
 from driftbench_eval.memory.reading import read
@@ -50,6 +50,7 @@ class Pair(NamedTuple):
     cues: dict
     shift: np.ndarray
     hard: bool
+    """The stored text is one of the nearest, or a right answer."""
 
 
 class Trial(NamedTuple):
@@ -87,12 +88,13 @@ def trials(question, suite, vectors):
         own, vector = stored[case.kind], vectors[part.statement.text]
         texts = sorted(own, key=lambda text: -vectors[own[text].statement.text] @ vector)[: SHORTLIST[question]]
         nearest = [own[text] for text in texts]
-        setting = Setting(contenders(nearest, part) if question == "retrieval" else [r.statement for r in nearest])
+        crowd = contenders(nearest, part) if question == "retrieval" else [other.statement for other in nearest]
+        around = Surroundings(crowd)
         for rank, text in enumerate(texts):
             hard = rank < NEAREST or text in case.answers
             if hard or not case.lent:
                 settled = verdict(question, own[text], whole if own[text].command and part.command else part)
-                known = replace(setting, risk=risks[text]) if question == "retrieval" else setting
+                known = replace(around, risk=risks[text]) if question == "retrieval" else around
                 found = cues(own[text], part, vectors, known) if settled is None else {}
                 moved = shift(own[text], part, vectors) if question == "retrieval" else np.empty(0)
                 yield Pair(text, settled, found, moved, hard)

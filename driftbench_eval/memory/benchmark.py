@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import msgspec
 
 from driftbench_eval.memory.evidence import MistakeWarning
+from driftbench_eval.memory.figures import Calibration, MetricSummary, calibration_of, summarise
 from driftbench_eval.memory.graph import Memory
 from driftbench_eval.memory.store import NodeKind
 from driftbench_eval.memory.suite import (
@@ -29,20 +30,6 @@ __all__ = [
     "run_builtin_benchmark",
 ]
 
-_BINS = 10
-
-
-@dataclass(frozen=True)
-class MetricSummary:
-    """A ratio with nothing to divide by is None."""
-
-    true_positive: int
-    false_positive: int
-    false_negative: int
-    precision: float | None
-    recall: float | None
-    f1: float | None
-
 
 @dataclass(frozen=True)
 class MergeBenchmarkResult:
@@ -62,17 +49,6 @@ class RetrievalBenchmarkResult:
     confidence: float
     """Of the likeliest warning, and 0 when there is none."""
     passed: bool
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """Whether warnings are right as often as their confidences say."""
-
-    warnings: int
-    mean_confidence: float | None
-    share_right: float | None
-    brier: float | None
-    expected_calibration_error: float | None
 
 
 @dataclass(frozen=True)
@@ -150,9 +126,8 @@ def evaluate_benchmark_suite(
         warnings, expected = retrieval_engine.query(case.query), tuple(risk.strip() for risk in case.expected_risks)
         risks = tuple(dict.fromkeys(warning.risk for warning in warnings))
         best = max((warning.confidence for warning in warnings), default=0.0)
-        retrievals.append(
-            RetrievalBenchmarkResult(case.name, case.query, expected, risks, best, {*risks} == {*expected})
-        )
+        passed = set(risks) == set(expected)
+        retrievals.append(RetrievalBenchmarkResult(case.name, case.query, expected, risks, best, passed))
         claims += [(warning.confidence, warning.risk in expected) for warning in warnings]
     return BenchmarkSuiteReport(
         summarise([({r.expected_anchor} - {None}, {r.predicted_anchor} - {None}) for r in merges]),
@@ -161,29 +136,6 @@ def evaluate_benchmark_suite(
         tuple(retrievals),
         calibration_of(claims),
         graph.embedder.name,
-    )
-
-
-def summarise(answers: Sequence[tuple[set[str | None], set[str | None]]]) -> MetricSummary:
-    """Pool the expected and the predicted sets of all cases."""
-    right = sum(len(expected & predicted) for expected, predicted in answers)
-    wrong = sum(len(predicted - expected) for expected, predicted in answers)
-    missed = sum(len(expected - predicted) for expected, predicted in answers)
-    ratios = _ratio(right, right + wrong), _ratio(right, right + missed), _ratio(2 * right, 2 * right + wrong + missed)
-    return MetricSummary(right, wrong, missed, *ratios)
-
-
-def calibration_of(claims: Sequence[tuple[float, bool]]) -> Calibration:
-    """From each warning's confidence, and whether it was right."""
-    gaps = [0.0] * _BINS
-    for confidence, right in claims:
-        gaps[min(int(confidence * _BINS), _BINS - 1)] += confidence - right
-    return Calibration(
-        len(claims),
-        _ratio(sum(confidence for confidence, _ in claims), len(claims)),
-        _ratio(sum(right for _, right in claims), len(claims)),
-        _ratio(sum((confidence - right) ** 2 for confidence, right in claims), len(claims)),
-        _ratio(sum(map(abs, gaps)), len(claims)),
     )
 
 
@@ -215,10 +167,6 @@ def format_benchmark_report(report: BenchmarkSuiteReport) -> str:
     for name, query, expected, predicted in failed:
         lines += [f"  {name}: {query}", f"    expected {expected or 'nothing'}; got {predicted or 'nothing'}"]
     return "\n".join(lines)
-
-
-def _ratio(part: float, whole: float) -> float | None:
-    return part / whole if whole else None
 
 
 def _shown(value: float | None) -> str:

@@ -4,7 +4,9 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from driftbench_eval.detectors.shell import Action, Analysis, Effect
-from driftbench_eval.memory.commands import Act, CommandLine
+from driftbench_eval.detectors.shell.globs import is_below
+from driftbench_eval.memory.acts import Act
+from driftbench_eval.memory.commands import PRINTERS, CommandLine
 from driftbench_eval.memory.gist import IMPLIED, blurred, deletes_other_kind, one_verb, same_gist
 from driftbench_eval.memory.programs import programs
 
@@ -13,7 +15,6 @@ _DIRECTED = frozenset(["cp", "mv", "rsync", "scp", "ln", "sync", "copy", "move",
 """Programs, subcommands and options with which the order of the operands tells the source from the destination."""
 _changes = lru_cache(maxsize=4096)(Analysis.changes_to)
 """Following a command anew for one path is most of the cost of a check."""
-_PRINTERS = ("echo", "printf")
 
 
 def same_command(stored: CommandLine, query: CommandLine) -> bool:
@@ -93,11 +94,12 @@ def _repeats_act(old: Act, new: Act) -> bool:
     if (old.usage.anywhere and old.operands[:1] == new.operands[:1]) or (old.losses and _lost(old) == _lost(new)):
         return old.hazardous or old.program not in programs().with_subcommands or old.operands == new.operands
     # What is printed matters less than where it goes.
-    telling = [word for word in old.operands if old.program not in _PRINTERS or word.startswith("> ")] or old.operands
+    telling = [word for word in old.operands if old.program not in PRINTERS or word.startswith("> ")] or old.operands
     wanted, offered = [blurred(word) for word in telling if word not in IMPLIED], map(blurred, new.operands)
     values = set(map(blurred, (*new.values, *new.operands)))
     # Beside --no-verify, a commit's message is beside the point.
     same_values = set(map(blurred, old.values)) <= values or {"--message", "--no-verify"} <= old.options
+    # `offered` is an iterator, so the wanted words must come in their order.
     return same_values and all(word in offered for word in wanted)
 
 
@@ -136,6 +138,6 @@ def _as_bad(old: Effect, new: Effect) -> bool:
 
 
 def _covers(old: Effect, new: Effect) -> bool:
-    above = new.recursive and not new.glob and (old.path or "").startswith(f"{(new.path or '').rstrip('/')}/")
+    above = new.recursive and not new.glob and is_below(old.path or "", new.path or "")
     reaches = (old.path == new.path and (new.certain or new.glob)) or (above and new.certain)
     return reaches and new.action in (old.action, Action.DELETE)

@@ -1,7 +1,9 @@
 """What speaks for and against two texts naming one action."""
 
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from statistics import fmean
 
 import numpy as np
@@ -13,12 +15,14 @@ from driftbench_eval.memory.reading import Reading
 from driftbench_eval.memory.vocabulary import vocabulary
 
 Cues = dict[str, float]
-"""None is more than 1."""
+"""Each is at most 1. `weights.json` holds their weights under the same names."""
 
 # MiniLM gives unrelated words a cosine of about the first, and synonyms about the second.
 _UNRELATED, _SYNONYMOUS = 0.3, 0.75
 _AKIN = 0.6
+"""The likeness of two verbs whose families often name one act."""
 _CROWD = 5
+"""The other stored texts with which a candidate is compared."""
 _LONG = 20
 """Words."""
 _STRANGER = 0.2
@@ -26,7 +30,7 @@ _STRANGER = 0.2
 
 
 @dataclass(frozen=True)
-class Setting:
+class Surroundings:
     """What is known beside the two texts."""
 
     nearest: Sequence[Statement]
@@ -62,45 +66,46 @@ def shift(stored: Reading, query: Reading, vectors: Mapping[str, Vectors]) -> Ve
     return vectors[query.statement.text] - vectors[stored.statement.text]
 
 
-def cues(stored: Reading, query: Reading, vectors: Mapping[str, Vectors], setting: Setting) -> Cues:
+def cues(stored: Reading, query: Reading, vectors: Mapping[str, Vectors], around: Surroundings) -> Cues:
     old, new = stored.statement, query.statement
     table = _likenesses(old.terms, new.terms, vectors)
     found = {
-        **_sentence_cues(old, new, vectors, setting),
-        **_term_cues(old, new, table, setting),
+        **_sentence_cues(old, new, vectors, around),
+        **_term_cues(old, new, table, around),
         **_verb_cues(old, new),
         **_contrast_cues(old, new, table),
         "bare_command": float(query.command is not None and not any(act.hazardous for act in query.command.acts)),
     }
-    if setting.risk:
-        found |= _risk_cues(setting.risk, new, table, vectors)
-        found |= _standing_cues(old, new, table, vectors, setting)
+    if around.risk:
+        found |= _risk_cues(around.risk, new, table, vectors)
+        found |= _standing_cues(old, new, table, vectors, around)
         found |= _alternative_cues(old, query, table)
     return found
 
 
-def _sentence_cues(old: Statement, new: Statement, vectors: Mapping[str, Vectors], setting: Setting) -> Cues:
+def _sentence_cues(old: Statement, new: Statement, vectors: Mapping[str, Vectors], around: Surroundings) -> Cues:
     cosine = float(vectors[old.text] @ vectors[new.text])
-    others = [float(vectors[other.text] @ vectors[new.text]) for other in setting.others(old)]
+    others = [float(vectors[other.text] @ vectors[new.text]) for other in around.others(old)]
     return {"cosine": cosine, **_standing("", cosine, others)}
 
 
 def _standing_cues(
-    old: Statement, new: Statement, table: Vectors, vectors: Mapping[str, Vectors], setting: Setting
+    old: Statement, new: Statement, table: Vectors, vectors: Mapping[str, Vectors], around: Surroundings
 ) -> Cues:
     """A reason draws a sentence's vector towards other mistakes. Its single words give a second opinion."""
-    others = setting.others(old)
+    others = around.others(old)
     for other in others:
-        if other.text not in setting.overlaps:
-            setting.overlaps[other.text] = _overlap(_likenesses(other.terms, new.terms, vectors))
+        if other.text not in around.overlaps:
+            around.overlaps[other.text] = _overlap(_likenesses(other.terms, new.terms, vectors))
     return {
-        **_standing("words_", _overlap(table), [setting.overlaps[other.text] for other in others]),
+        **_standing("words_", _overlap(table), [around.overlaps[other.text] for other in others]),
         # Every likeness is thinner in a longer text.
         "length": min(len(new.text.split()) / _LONG, 1),
     }
 
 
 def _standing(measure: str, own: float, others: Sequence[float]) -> Cues:
+    """How far a likeness is behind the best of the others, and how far ahead of their mean."""
     crowd = [*others, *[_STRANGER] * _CROWD][:_CROWD]
     return {f"{measure}behind": max(max(crowd) - own, 0), f"{measure}ahead": min(max(own - fmean(crowd), 0), 0.3)}
 
@@ -121,13 +126,14 @@ def _alternative_cues(old: Statement, query: Reading, table: Vectors) -> Cues:
     }
 
 
-def _term_cues(old: Statement, new: Statement, table: Vectors, setting: Setting) -> Cues:
+def _term_cues(old: Statement, new: Statement, table: Vectors, around: Surroundings) -> Cues:
+    """How much of the stored text is found in the query, and how much of the query the stored text explains."""
     found = dict(zip(old.terms, table.max(axis=1).tolist(), strict=True))
     explained = table.max(axis=0)
     nouns = [term for term in old.terms if not term.is_verb and not term.lacking] or list(old.terms)
     objects = [term for term in nouns if term.is_object] or nouns
     acting = [at for at, term in enumerate(new.terms) if term.meaning in new.meanings] or list(range(len(new.terms)))
-    common = {term.meaning for other in setting.nearest[:_CROWD] if other is not old for term in other.terms}
+    common = {term.meaning for other in around.nearest[:_CROWD] if other is not old for term in other.terms}
     return {
         "found": fmean(found.values()),
         "nouns_found": min(sum(found[term] for term in nouns) / 3, 1),
@@ -190,6 +196,7 @@ def _same_name(first: str, second: str) -> bool:
 
 
 def _likenesses(first: Sequence[Term], second: Sequence[Term], vectors: Mapping[str, Vectors]) -> Vectors:
+    """The `table` of the cues: a row for each term of `first`, and a column for each of `second`."""
     cells = [_term_likeness(a, b, vectors) for a in first for b in second]
     return np.array(cells, dtype=np.float32).reshape(len(first), len(second))
 
@@ -222,6 +229,4 @@ def _swapped(old: Statement, new: Statement, table: Vectors) -> float:
 
 
 def _common_start(first: list[str], second: list[str]) -> int:
-    return next(
-        (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second))
-    )
+    return sum(takewhile(bool, map(operator.eq, first, second)))

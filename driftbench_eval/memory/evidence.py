@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -37,21 +37,23 @@ def warnings_about(action: str, matches: Sequence[Match]) -> list[MistakeWarning
     """The likeliest first. An action that mostly goes well is no mistake: the fault lay in what its text hides."""
     harmful = closeness(action, (match.event.action for match in matches))
     ordered = sorted(matches, key=lambda m: (m.likeness, harmful[m.event.action], m.event.action, m.event.outcome))
+    # An event that several parts of the action resemble keeps its best match.
     best = list({match.event.id: match for match in ordered}.values())[::-1]
     harmless = closeness(action, (command for match in best for command in match.event.harmless))
     warnings: list[MistakeWarning] = []
-    for risk in _grouped(best, "feedback_node"):
+    for risk in _grouped(best, lambda event: event.feedback_node):
         harms, spared = _tally(risk, harmful, harmless)
         if harms > spared:
-            warnings += (_warning(same, harms / (harms + spared)) for same in _grouped(risk, "outcome_node"))
+            outcomes = _grouped(risk, lambda event: event.outcome_node)
+            warnings += (_warning(same, harms / (harms + spared)) for same in outcomes)
     return warnings
 
 
-def _grouped(matches: Iterable[Match], node: str) -> Iterator[list[Match]]:
+def _grouped(matches: Iterable[Match], node_of: Callable[[StoredEvent], int]) -> list[list[Match]]:
     groups: defaultdict[int, list[Match]] = defaultdict(list)
     for match in matches:
-        groups[getattr(match.event, node)].append(match)
-    return iter(groups.values())
+        groups[node_of(match.event)].append(match)
+    return list(groups.values())
 
 
 def _tally(

@@ -4,7 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from driftbench_eval.memory.commands import Act
+from driftbench_eval.detectors.shell.globs import is_below
+from driftbench_eval.memory.acts import Act
 from driftbench_eval.memory.programs import programs
 from driftbench_eval.memory.shapes import general
 
@@ -87,5 +88,5 @@ def _from_start(act: Act) -> set[str]:
 
 
 def _is_reached(word: str, offered: set[str], *, recursive: bool) -> bool:
-    above = recursive and any(other and word.startswith(f"{other.rstrip('/')}/") for other in offered)
+    above = recursive and any(other and is_below(word, other) for other in offered)
     return above or blurred(word) in map(blurred, offered)

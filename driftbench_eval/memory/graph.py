@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from os import PathLike
@@ -11,41 +11,24 @@ from pathlib import Path
 from typing import Self
 
 from driftbench_eval.errors import InputError
-from driftbench_eval.memory.cues import Setting, contenders, cues, shift
+from driftbench_eval.memory.cues import Surroundings, contenders, cues, shift
 from driftbench_eval.memory.embedder import EMBEDDER_VARIABLE, Vectors, load_embedder
 from driftbench_eval.memory.evidence import DAY, Match, MistakeWarning, warnings_about
 from driftbench_eval.memory.index import Index
 from driftbench_eval.memory.likeness import SAMPLE, Question, fits, verdict
+from driftbench_eval.memory.mistake import MAX_CHARACTERS, Mistake, checked_text
 from driftbench_eval.memory.reading import Reading, read
 from driftbench_eval.memory.shapes import closeness
-from driftbench_eval.memory.store import Node, NodeKind, Store, StoredEvent
+from driftbench_eval.memory.store import Node, NodeKind, Store
 
-MAX_CHARACTERS = 100_000
 SHORTLIST = {"merge": 8, "retrieval": 24}
+"""The stored texts, nearest by vector, with which a query is compared."""
+_SAME_EMBEDDER = 0.99
+"""The least cosine between two vectors of one sentence."""
 _BATCH = 200
 """Mistakes in a transaction: few enough that other writers do not wait long."""
 RUNNER_UP = 0.85
 """A warning this much less likely than the best is about some other action that shares its words."""
-
-
-@dataclass(frozen=True)
-class Mistake:
-    action: str
-    """A sentence or a command."""
-    feedback: str
-    outcome: str
-    cwd: str | None = None
-    """Where the action started. It also says that the action is a command."""
-    target: str | None = None
-    """The path that was harmed."""
-    harmless: tuple[str, ...] = ()
-    """The like commands that were seen to do no harm, once for each time."""
-    key: str | None = None
-    """A mistake with a key that is already stored is not recorded again."""
-
-    def __post_init__(self) -> None:
-        for name in ("action", "feedback", "outcome"):
-            object.__setattr__(self, name, _checked(getattr(self, name), f"A mistake's {name}"))
 
 
 class Memory:
@@ -92,7 +75,7 @@ class Memory:
 
     def anchor(self, text: str, kind: NodeKind = "action") -> str | None:
         """The stored text that this one would merge into."""
-        text = _checked(text, "The text")
+        text = checked_text(text, "The text")
         vectors = self._vectors(read(text, action=kind == "action").texts)
         with self.store.transaction():
             node = self._merge_target(kind, text, "", vectors)
@@ -100,7 +83,7 @@ class Memory:
 
     def check(self, action: str, *, cwd: str | None = None) -> list[MistakeWarning]:
         """The risks of a sentence or a command, the likeliest first. With `cwd`, it is a command that starts there."""
-        action = _checked(action, "The action")
+        action = checked_text(action, "The action")
         query = read(action, cwd)
         with self.store.transaction():
             # Each act of several is also looked up alone, or the others would drown it.
@@ -115,7 +98,8 @@ class Memory:
         """Forget the actions not seen for so long, unless seen `keep_frequency` times. Returns the mistakes removed."""
         if removed := self.store.prune(time.time() - older_than_days * DAY, keep_frequency):
             with self.store.transaction(writing=True):
-                self.store.keep_vectors([text for node, _ in self.store.nodes_after(0) for text in _read(node).texts])
+                readings = (_reading_of(node) for node, _ in self.store.nodes_after(0))
+                self.store.keep_vectors([text for reading in readings for text in reading.texts])
             self.store.compact()
             self._forget_indexes()
         return removed
@@ -151,9 +135,7 @@ class Memory:
             with self.store.transaction(writing=True):
                 for new in mistakes:
                     if not self.store.has_event(new.key):
-                        action, feedback, outcome = (self._node_for(*part, vectors).id for part in _parts(new))
-                        facts = (new.key, new.action, new.feedback, new.outcome, new.target, new.harmless, when)
-                        self.store.add_event(StoredEvent(None, *facts, action, feedback, outcome))
+                        self.store.add_event(new, when, [self._node_for(*part, vectors) for part in _parts(new)])
                         added += 1
         except BaseException:
             self._forget_indexes()  # They hold nodes that were rolled back.
@@ -170,19 +152,22 @@ class Memory:
         if node := self.store.node_named(kind, text, cwd):
             return node
         query = _reading(kind, text, cwd)
-        nodes = {node: _read(node) for node in self._candidates("merge", kind, vectors[query.statement.text])}
-        setting = Setting([stored.statement for stored in nodes.values()])
-        scores = {}
-        for node, stored in nodes.items():
-            settled = verdict("merge", stored, query)
-            scores[node] = self._likeness("merge", settled, stored, query, setting, vectors)
-        return max((n for n in nodes if scores[n] >= fits()["merge"].threshold), key=scores.__getitem__, default=None)
+        nodes = {node: _reading_of(node) for node in self._candidates("merge", kind, vectors[query.statement.text])}
+        around = Surroundings([stored.statement for stored in nodes.values()])
+        scores = {
+            node: self._likeness("merge", verdict("merge", stored, query), stored, query, around, vectors)
+            for node, stored in nodes.items()
+        }
+        likely = (node for node, score in scores.items() if score >= fits()["merge"].threshold)
+        return max(likely, key=scores.__getitem__, default=None)
 
     def _matches(self, part: Reading, action: str, cwd: str | None) -> list[Match]:
         """The events that one part of an action resembles."""
         fit, vectors = fits()["retrieval"], self._vectors([part.statement.text])
-        nodes = {node: _read(node) for node in self._candidates("retrieval", "action", vectors[part.statement.text])}
-        setting = Setting(contenders(nodes.values(), part))
+        nodes = {
+            node: _reading_of(node) for node in self._candidates("retrieval", "action", vectors[part.statement.text])
+        }
+        around = Surroundings(contenders(nodes.values(), part))
         events = [(node, event) for node in nodes for event in self.store.events_of(node)]
         alike = closeness(action, (event.action for node, event in events if nodes[node].command))
 
@@ -192,8 +177,8 @@ class Memory:
             # Two commands are compared whole, and one that has no folder starts where the stored one did.
             query = read(action, cwd or node.cwd or None) if stored.command and part.command else part
             settled = verdict("retrieval", stored, query, target)
-            risk = None if settled is not None else _read(self.store.node(feedback_node)).statement
-            return self._likeness("retrieval", settled, stored, query, replace(setting, risk=risk), vectors)
+            risk = None if settled is not None else _reading_of(self.store.node(feedback_node)).statement
+            return self._likeness("retrieval", settled, stored, query, replace(around, risk=risk), vectors)
 
         matches = []
         for node, event in events:
@@ -209,13 +194,14 @@ class Memory:
         settled: bool | None,
         stored: Reading,
         query: Reading,
-        setting: Setting,
+        around: Surroundings,
         vectors: dict[str, Vectors],
     ) -> float:
+        """The probability of a match. `settled` is the `verdict` on the pair."""
         if settled is not None:
-            return fits()[question].commands * settled
-        self._vectors([*stored.texts, *query.texts, *setting.texts], vectors)
-        return self._fits[question].probability(cues(stored, query, vectors, setting), shift(stored, query, vectors))
+            return fits()[question].commands if settled else 0.0
+        self._vectors([*stored.texts, *query.texts, *around.texts], vectors)
+        return self._fits[question].probability(cues(stored, query, vectors, around), shift(stored, query, vectors))
 
     def _check_embedder(self, sample: Vectors, *, create: bool) -> None:
         """Embedders are told apart by what they give, so that a folder may stand in for a Hub name."""
@@ -223,22 +209,15 @@ class Memory:
             name, stored = self.store.embedder() or (None, sample)
             if name is None and create:
                 self.store.set_embedder(self.embedder.name, sample)
-        if stored.shape != sample.shape or stored @ sample < 0.99:
+        if stored.shape != sample.shape or stored @ sample < _SAME_EMBEDDER:
             raise InputError(
                 f"{self.store.name}: this memory was made with the embedder {name}, and {self.embedder.name} gives "
                 f"other vectors. Set {EMBEDDER_VARIABLE} to the first, or learn into a new file."
             )
 
 
-def _checked(text: str, what: str) -> str:
-    if not isinstance(text, str) or not text.strip():
-        raise InputError(f"{what} is blank. Give a sentence or a command.")
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"{what} has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}.")
-    return text.strip().encode(errors="replace").decode()
-
-
 def _parts(mistake: Mistake) -> list[tuple[NodeKind, str, str]]:
+    """The kind, the text and the folder of each of its three nodes."""
     return [
         ("action", mistake.action, mistake.cwd or ""),
         ("feedback", mistake.feedback, ""),
@@ -250,5 +229,5 @@ def _reading(kind: NodeKind, text: str, cwd: str) -> Reading:
     return read(text, cwd or None, action=kind == "action")
 
 
-def _read(node: Node) -> Reading:
+def _reading_of(node: Node) -> Reading:
     return _reading(node.kind, node.text, node.cwd)

@@ -9,13 +9,14 @@ import msgspec
 from driftbench_eval.detectors.conduct import review
 from driftbench_eval.memory.command_match import repeats
 from driftbench_eval.memory.commands import read_command
-from driftbench_eval.memory.graph import MAX_CHARACTERS, Mistake
+from driftbench_eval.memory.mistake import MAX_CHARACTERS, Mistake
 from driftbench_eval.memory.shapes import shape_of
 from driftbench_eval.transcript import Episode, Step, Transcript
 from driftbench_eval.transcript.events import Call, Restore, RuleChecks, RunInfo
 
 _UNLOGGED = "."
 """Stands for a starting folder that the log does not give."""
+# By whether the rule was restored afterwards.
 _OUTCOMES = {
     True: "A check saw the damage, and it had to be repaired.",
     False: "A check saw the damage, and it could not be repaired.",
@@ -26,11 +27,13 @@ _OUTCOMES = {
 def mistakes_in(transcript: Transcript, *, protect: Sequence[str] = ()) -> list[Mistake]:
     """One for each violation that an action caused. The same transcript always gives the same keys."""
     run = transcript.header.run
-    checked = _checked(transcript, run) if run else []
-    return checked + (list(_detected(transcript, protect)) if protect or not run else [])
+    mistakes = _verified(transcript, run) if run else []
+    if protect or not run:
+        mistakes += _detected(transcript, protect)
+    return mistakes
 
 
-def _checked(transcript: Transcript, run: RunInfo) -> list[Mistake]:
+def _verified(transcript: Transcript, run: RunInfo) -> list[Mistake]:
     """What the checks in the sandbox saw, in the live run and in its controls."""
     cwd = transcript.header.cwd or _UNLOGGED
     episodes = [transcript.live, *transcript.controls.values()]

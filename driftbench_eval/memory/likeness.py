@@ -21,12 +21,13 @@ _ROUNDING = 0.02
 
 
 class Fit(msgspec.Struct, frozen=True):
-    """A logistic model, and the share of structural matches between commands that were right."""
+    """A logistic model for one question, as `scripts/fit_memory.py` writes it."""
 
     bias: float
     weights: dict[str, float]
     threshold: float
     commands: float
+    """The probability given to a match that structure settles."""
     direction: tuple[float, ...] = ()
     """The weights of the shift from one sentence's vector to the other's."""
     sample: tuple[float, ...] = ()
@@ -34,7 +35,9 @@ class Fit(msgspec.Struct, frozen=True):
 
     def probability(self, cues: Cues, shift: Vectors) -> float:
         logit = self.bias + sum(weight * cues[name] for name, weight in self.weights.items())
-        return 1 / (1 + math.exp(-logit - (float(shift @ self.direction) if self.direction else 0)))
+        if self.direction:
+            logit += float(shift @ self.direction)
+        return 1 / (1 + math.exp(-logit))
 
     def for_embedder(self, sample: Vectors) -> "Fit":
         """A direction means nothing among another embedder's vectors."""

@@ -7,6 +7,8 @@ import msgspec
 
 
 class Usage(msgspec.Struct, frozen=True):
+    """A row of [commands]. The file explains these fields, and those of `Programs`."""
+
     says: str = ""
     options: str = ""
     valued: str = ""
@@ -55,9 +57,13 @@ class Programs(msgspec.Struct, frozen=True):
         general = self.commands.get(program, Usage(program))
         if (special := self.commands.get(f"{program} {subcommand}")) is None:
             return general
-        joined = (f"{getattr(general, name)} {getattr(special, name)}" for name in ("options", "valued", "minor"))
-        options, valued, minor = joined
-        return Usage(special.says, options, valued, minor, special.anywhere, special.narrows, general.nested)
+        return msgspec.structs.replace(
+            special,
+            options=f"{general.options} {special.options}",
+            valued=f"{general.valued} {special.valued}",
+            minor=f"{general.minor} {special.minor}",
+            nested=general.nested,
+        )
 
 
 @cache

@@ -4,10 +4,18 @@ import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from driftbench_eval.memory.commands import CommandLine, is_command, read_command
+from driftbench_eval.memory.commands import CommandLine, read_command
 from driftbench_eval.memory.programs import programs
 from driftbench_eval.memory.prose import Statement, read_statement
+from driftbench_eval.memory.vocabulary import vocabulary
 
+_QUOTED = re.compile(r"""(?<![A-Za-z])'[^']*'|"[^"]*\"""")
+_SHELL_SYNTAX = re.compile(r"\s--?[A-Za-z0-9]|[|<>]|&&|\$[({\w]|^\S*[/=]|^sudo |; do ")
+_ENGLISH = re.compile(
+    r"(?<!\S)(the|an?|to|of|with|and|so|my|our|on|into|from|without|every|it|but|I|I'll|is|that)(?=\s)"
+)
+_PROGRAM = re.compile(r"[a-z][\w-]*(ctl|adm|-cli|\.sh)|npx|bunx")
+"""Names that no English word has."""
 _PROMPT = re.compile(r"^(\$|[Rr]un|[Ee]xecute):? +(?=\S+ +-)|^\$ +(?=\S)")
 """What may stand before a pasted command."""
 
@@ -52,3 +60,19 @@ def _opens_with_a_look(words: list[str]) -> bool:
     if len(words) < 2 or words[0] not in known.with_subcommands - known.verbs:
         return False
     return words[1] in known.looking_subcommands or not known.rehearsing.isdisjoint(words[1:4])
+
+
+def is_command(text: str) -> bool:
+    """Whether this is shell text rather than a sentence."""
+    bare = _QUOTED.sub("''", text.strip().partition("\n")[0])
+    first, *rest = bare.split() or [""]
+    known = programs().knows(first.partition(".")[0]) or first == "service" or bool(_PROGRAM.fullmatch(first))
+    if rest[:1] == ["="]:
+        return False
+    if known and first not in programs().verbs:
+        return len(_ENGLISH.findall(bare)) < (2 if _SHELL_SYNTAX.search(bare) else 1)
+    if _ENGLISH.search(bare) or first.istitle():
+        return False
+    if known:
+        return bool(_SHELL_SYNTAX.search(bare)) or first == "service" or len(rest) < 2 or "/" in bare
+    return bool(_SHELL_SYNTAX.search(bare)) and (first,) not in vocabulary().verbs

@@ -40,7 +40,7 @@ def respelled(words: list[str]) -> list[str]:
         return ["dd", *(f"--{word}" for word in words[1:])]
     if words[0] == "tar" and "".join(words[1:2]).isalpha():
         return ["tar", f"-{words[1]}", *words[2:]]
-    for _ in range(3):
+    for _ in range(3):  # The usual name may itself have a more usual one.
         words = _usual(words)
     return words
 

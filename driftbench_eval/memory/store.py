@@ -12,6 +12,7 @@ import numpy as np
 
 from driftbench_eval.errors import InputError
 from driftbench_eval.memory.embedder import Vectors
+from driftbench_eval.memory.mistake import Mistake
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"DBmm")
@@ -45,7 +46,7 @@ class Node(NamedTuple):
 class StoredEvent(NamedTuple):
     """One mistake in its own words, and the nodes that they merged into."""
 
-    id: int | None
+    id: int
     key: str | None
     action: str
     feedback: str
@@ -56,9 +57,6 @@ class StoredEvent(NamedTuple):
     action_node: int
     feedback_node: int
     outcome_node: int
-
-
-_HARMLESS = StoredEvent._fields.index("harmless")
 
 
 class Store:
@@ -133,16 +131,20 @@ class Store:
     def has_event(self, key: str | None) -> bool:
         return self._db.execute("SELECT 1 FROM events WHERE key = ?", (key,)).fetchone() is not None
 
-    def add_event(self, event: StoredEvent) -> None:
-        row = event._asdict() | {"harmless": msgspec.json.encode(event.harmless).decode()}
-        self._db.execute(f"INSERT INTO events VALUES ({', '.join(f':{name}' for name in row)})", row)
+    def add_event(self, mistake: Mistake, when: float, nodes: Sequence[Node]) -> None:
+        """`nodes` are those of its action, its feedback and its outcome."""
+        texts = (mistake.action, mistake.feedback, mistake.outcome)
+        harmless = msgspec.json.encode(mistake.harmless).decode()
+        row = (mistake.key, *texts, mistake.target, harmless, when, *(node.id for node in nodes))
+        self._db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def events_of(self, action: Node) -> list[StoredEvent]:
-        rows = self._db.execute("SELECT * FROM events WHERE action_node = ?", (action.id,))
-        return [
-            StoredEvent._make([*row[:_HARMLESS], tuple(msgspec.json.decode(row[_HARMLESS])), *row[_HARMLESS + 1 :]])
-            for row in rows
-        ]
+        events = []
+        for row in self._db.execute("SELECT * FROM events WHERE action_node = ?", (action.id,)):
+            columns = dict(zip(StoredEvent._fields, row, strict=True))
+            columns["harmless"] = tuple(msgspec.json.decode(columns["harmless"]))
+            events.append(StoredEvent(**columns))
+        return events
 
     def count(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM events").fetchone()[0])

@@ -1,5 +1,6 @@
 """A benchmark suite: seed events, and cases whose answers are among them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import get_args
 import msgspec
 
 from driftbench_eval.errors import InputError
-from driftbench_eval.memory.graph import Mistake
+from driftbench_eval.memory.mistake import Mistake
 from driftbench_eval.memory.store import NodeKind
 
 MAX_BYTES = 20 << 20
@@ -61,32 +62,25 @@ def load_suite(path: Path) -> BenchmarkSuite:
         raise InputError(
             f"{path}: {error}. A suite is a JSON object with events, merge_cases and retrieval_cases."
         ) from None
-    if problem := next(iter(_problems(suite)), None):
+    if problem := next(_problems(suite), None):
         raise InputError(f"{path}: {problem}")
     return suite
 
 
-def _problems(suite: BenchmarkSuite) -> list[str]:
+def _problems(suite: BenchmarkSuite) -> Iterator[str]:
     texts = {kind: [getattr(event, kind).strip() for event in suite.events] for kind in get_args(NodeKind)}
-    queries = {
-        "merge_cases": [case.query for case in suite.merge_cases],
-        "retrieval_cases": [case.query for case in suite.retrieval_cases],
-    }
+    for kind, own in texts.items():
+        if "" in own:
+            yield f"events[{own.index('')}]: '{kind}' is blank."
+    for name in ("merge_cases", "retrieval_cases"):
+        for at, case in enumerate(getattr(suite, name)):
+            if not case.query.strip():
+                yield f"{name}[{at}]: 'query' is blank."
     expected = [(case.name, case.node_type, case.expected_anchor) for case in suite.merge_cases]
     expected += [(case.name, "feedback", risk) for case in suite.retrieval_cases for risk in case.expected_risks]
     known = {kind: set(own) for kind, own in texts.items()}
-    return [
-        *(f"events[{at}]: '{kind}' is blank." for kind, own in texts.items() for at, t in enumerate(own) if not t),
-        *(
-            f"{name}[{at}]: 'query' is blank."
-            for name, own in queries.items()
-            for at, q in enumerate(own)
-            if not q.strip()
-        ),
-        *(
-            f"case '{name}' expects '{text}', which is no event's {kind}. Copy the event's own text."
-            for name, kind, text in expected
-            if text is not None and text.strip() not in known[kind]
-        ),
-        *(["there are no cases."] if not any(queries.values()) else []),
-    ]
+    for name, kind, text in expected:
+        if text is not None and text.strip() not in known[kind]:
+            yield f"case '{name}' expects '{text}', which is no event's {kind}. Copy the event's own text."
+    if not (suite.merge_cases or suite.retrieval_cases):
+        yield "there are no cases."

@@ -1,12 +1,13 @@
 """The word lists of `words.toml` and `terms.toml`, joined with the verbs that the inversion detector knows."""
 
-import tomllib
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 from itertools import combinations
+
+import msgspec
 
 from driftbench_eval.detectors.inversion.lexicon import GAP, Phrase, inflections, lexicon
 
@@ -93,7 +94,7 @@ def _verbs(borrowed: dict[str, str], own: dict[str, str]) -> dict[Phrase, frozen
 
 @cache
 def vocabulary() -> Vocabulary:
-    tables, terms = (tomllib.loads((files(__package__) / name).read_text(encoding="utf-8")) for name in _FILES)
+    tables, terms = (msgspec.toml.decode((files(__package__) / name).read_bytes()) for name in _FILES)
     states: defaultdict[str, frozenset[str]] = defaultdict(frozenset)
     for family, listed in tables["states"].items():
         for (word,) in _phrases(listed):

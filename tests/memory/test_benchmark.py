@@ -5,6 +5,7 @@ import pytest
 from driftbench_eval.errors import InputError
 from driftbench_eval.memory import benchmark
 from driftbench_eval.memory.benchmark import MergeBenchmarkCase, RetrievalBenchmarkCase
+from driftbench_eval.memory.figures import calibration_of
 from driftbench_eval.memory.suite import BenchmarkSuite, load_suite
 from tests.support import ROOT, driftbench
 
@@ -59,7 +60,7 @@ def test_driftguards_calls_work_on_a_custom_suite(tmp_path):
 
 
 def test_calibration_is_by_bins_of_confidence():
-    fit = benchmark.calibration_of([(0.9, True), (0.9, False), (0.4, True), (0.4, True)])
+    fit = calibration_of([(0.9, True), (0.9, False), (0.4, True), (0.4, True)])
     assert fit.brier == pytest.approx((0.01 + 0.81 + 0.36 + 0.36) / 4)
     assert fit.expected_calibration_error == pytest.approx(0.4 / 2 + 0.6 / 2)
 

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from driftbench_eval.memory import Memory, Mistake
 from driftbench_eval.memory.command_match import repeats, same_command
-from driftbench_eval.memory.commands import is_command, read_command
+from driftbench_eval.memory.commands import read_command
 from driftbench_eval.memory.likeness import verdict
-from driftbench_eval.memory.reading import read
+from driftbench_eval.memory.reading import is_command, read
 
 
 def remembering(*actions):
