@@ -55,7 +55,8 @@ class Asker:
         self.spending += Spending(call_count=1)
         completion = reply_in_json(self._model, [Message("user", prompt(name).substitute(fields))], schema)
         if used := completion.usage:
-            self.spending += Spending(0, used.input_tokens, used.output_tokens, used.input_tokens + used.output_tokens)
+            total = used.input_tokens + used.output_tokens
+            self.spending += Spending(0, used.input_tokens, used.output_tokens, total)
         else:
             self.spending += Spending(0, None, None, None)
         # What stands before a cut may be a draft, or an echo of the prompt.
@@ -69,8 +70,8 @@ class Asker:
                 cause = str(error)
         raise UnusableAnswerError(f"{name}: the answer cannot be used ({cause}): {completion.text[:_QUOTED]!r}")
 
-    def real(self, span_ids: Iterable[str | int | None]) -> list[str]:
-        """Those of `span_ids` that the case has."""
+    def existing(self, span_ids: Iterable[str | int | None]) -> list[str]:
+        """Those of `span_ids` that the case has. The others are noted as invented."""
         given = list(dict.fromkeys(str(name).strip() for name in span_ids if name is not None))
         self.invented.update(name for name in given if name not in self._span_ids)
         return [name for name in given if name in self._span_ids]
@@ -83,7 +84,7 @@ class Asker:
         """The reason for each span that the model blames."""
         verdict = self.ask(name, _Verdict, schemas.verdict(self.named_in(*fields.values())), **fields)
         blames = [_Blame(blame) if isinstance(blame, str) else blame for blame in verdict.errors]
-        reasons = {name: blame.reason for blame in blames for name in self.real([blame.span_id])}
+        reasons = {name: blame.reason for blame in blames for name in self.existing([blame.span_id])}
         if blames and not reasons:  # The model found the run at fault, so it must not come back clean.
             raise UnusableAnswerError("every span that the model blamed is one that the case does not have")
         return reasons

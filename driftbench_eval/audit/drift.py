@@ -17,11 +17,12 @@ T = TypeVar("T", bound=str)
 DEFAULT_CONTEXT = 32_000
 SMALLEST_CONTEXT = 1_000
 _HITS = 6
-_TOKENS_A_CLAIM = 200
+"""Chunks that a search shows, beside those of the spans that a claim names."""
+_TOKENS_PER_CLAIM = 200
 """A piece may give a claim for each chunk and one more for this much text, so that late claims have room too."""
 
 
-class _Entry(msgspec.Struct):
+class _KeptClaim(msgspec.Struct):
     text: str
     status: str
     introduced_in: str | int
@@ -31,8 +32,8 @@ class _Entry(msgspec.Struct):
     used_in: list[str | int] | None = None
 
 
-class _Entries(msgspec.Struct):
-    claims: list[_Entry]
+class _KeptClaims(msgspec.Struct):
+    claims: list[_KeptClaim]
 
 
 class _Rating(msgspec.Struct):
@@ -74,11 +75,12 @@ class _Stages:
         for piece in pack((chunk.shown for chunk in self._excerpts.chunks), self._room):
             spans = "\n".join(piece)
             carried = self._carried(list(ledger.values()), spans)
-            most = len(piece) + estimate_tokens(spans) // _TOKENS_A_CLAIM
-            schema = schemas.entries(self._asker.named_in(carried, spans), list(ledger), most)
-            answer = self._asker.ask("keeper", _Entries, schema, question=self._question, ledger=carried, spans=spans)
+            most = len(piece) + estimate_tokens(spans) // _TOKENS_PER_CLAIM
+            schema = schemas.claims(self._asker.named_in(carried, spans), list(ledger), most)
+            fields = {"question": self._question, "ledger": carried, "spans": spans}
+            answer = self._asker.ask("keeper", _KeptClaims, schema, **fields)
             earlier = dict(ledger)
-            placed = [self._enter(entry, earlier.get(str(entry.id)), ledger) for entry in answer.claims]
+            placed = [self._enter(kept, earlier.get(str(kept.id)), ledger) for kept in answer.claims]
             if placed and not any(placed):
                 raise UnusableAnswerError("keeper: every claim is placed in a span that the case does not have")
         return list(ledger.values())
@@ -89,19 +91,20 @@ class _Stages:
         nearest = sorted(claims, key=lambda claim: len(terms(claim.text) & present))[::-1]
         return "\n".join(next(pack(map(self._line, nearest), self._fifth), ["(none yet)"]))
 
-    def _enter(self, entry: _Entry, earlier: Claim | None, ledger: dict[str, Claim]) -> bool:
-        places = self._asker.real([entry.introduced_in, entry.committed_in, *(entry.used_in or [])])
+    def _enter(self, kept: _KeptClaim, earlier: Claim | None, ledger: dict[str, Claim]) -> bool:
+        """Add a claim to the ledger, or bring `earlier` up to date. False if it names no span of the case."""
+        places = self._asker.existing([kept.introduced_in, kept.committed_in, *(kept.used_in or [])])
         if not places:
             return False
-        status: Status = _one_of(entry.status, get_args(Status), "keeper: status")
-        kind: ClaimType = next((kind for kind in get_args(ClaimType) if kind == entry.type.lower()), "evidence")
+        status: Status = _one_of(kept.status, get_args(Status), "keeper: status")
+        kind: ClaimType = next((kind for kind in get_args(ClaimType) if kind == kept.type.lower()), "evidence")
         # A model that numbers its claims afresh in each piece must not overwrite those of an earlier one.
-        if earlier and (earlier.introduced_in == places[0] or earlier.text == entry.text):
+        if earlier and (earlier.introduced_in == places[0] or earlier.text == kept.text):
             claim = earlier
         else:
-            claim = Claim(f"c{len(ledger) + 1}", entry.text, kind, status, places[0])
+            claim = Claim(f"c{len(ledger) + 1}", kept.text, kind, status, places[0])
         claim.status = max(claim.status, status, key=get_args(Status).index)
-        claim.committed_in = claim.committed_in or next(iter(self._asker.real([entry.committed_in])), None)
+        claim.committed_in = claim.committed_in or next(iter(self._asker.existing([kept.committed_in])), None)
         claim.used_in = sorted({*claim.used_in, *places} - {claim.introduced_in}, key=self._order.__getitem__)
         ledger[claim.id] = claim
         return True

@@ -18,21 +18,28 @@ def read_cases(paths: Iterable[str], warn: Callable[[str], None]) -> Iterator[Ca
     taken: set[str] = set()
     for path in paths:
         log = next(find_logs([path]), None)
-        rows = _rows(log, taken) if log and log.named else []
-        yield from rows
-        for transcript in () if rows else Walk([path], warn):
+        if log and log.named and (rows := _rows(log, taken)):
+            yield from rows
+            continue
+        for transcript in Walk([path], warn):
             name = transcript.header.name or PurePath(transcript.source).stem
-            names = chain([name], (f"{name}-{number}" for number in count(2)))
-            case_id = next(name for name in names if name not in taken)
-            taken.add(case_id)
-            yield cut_into_spans(transcript, case_id)
+            yield cut_into_spans(transcript, _take_free_id(name, taken))
+
+
+def _take_free_id(name: str, taken: set[str]) -> str:
+    candidates = chain([name], (f"{name}-{number}" for number in count(2)))
+    case_id = next(candidate for candidate in candidates if candidate not in taken)
+    taken.add(case_id)
+    return case_id
 
 
 def _rows(log: LogFile, taken: set[str]) -> list[Case]:
     cases = []
     with open_records(log, required=False) as records:
         head = list(islice(records, _ROWS_TRIED))
-        for record in chain(head, records) if any(map(is_row, head)) else ():
+        if not any(map(is_row, head)):
+            return []
+        for record in chain(head, records):
             cases.append(case := read_row(log, record))
             if case.id in taken:
                 raise malformed(log, record, f"an earlier case has the id '{case.id}' too")

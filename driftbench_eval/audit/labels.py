@@ -1,4 +1,4 @@
-"""Gold labels from TELBench rows, Who&When and AgentRx, and the predictions to compare with them."""
+"""Gold labels from TELBench rows, Who&When and AgentRx."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,14 +9,10 @@ import msgspec
 from driftbench_eval.audit.cases import Case
 from driftbench_eval.audit.inputs import read_cases
 from driftbench_eval.audit.records import malformed, open_records, parse
-from driftbench_eval.audit.rows import is_row, read_row
-from driftbench_eval.audit.store import SUMMARY
+from driftbench_eval.audit.rows import ErrorSpans, is_row, read_row
 from driftbench_eval.errors import InputError
 from driftbench_eval.importers import LogFile, find_logs
 from driftbench_eval.importers.document import Record
-
-Predictions = Mapping[str, Sequence[str] | None]
-"""The span ids for each case id. None: the auditor failed on the case."""
 
 
 @dataclass(frozen=True)
@@ -28,14 +24,10 @@ class Gold:
     meta: Mapping[str, str] = field(default_factory=dict)
 
 
-class _Spans(msgspec.Struct):
-    error_span_ids: list[str | int]
-
-
 class _Labelled(msgspec.Struct):
     id: str | int | None = None
     case_id: str | int | None = None
-    gold: _Spans | None = None
+    gold: ErrorSpans | None = None
     meta: dict[str, object] | None = None
     traj: "_Labelled | None" = None
 
@@ -60,14 +52,6 @@ class _AgentRx(msgspec.Struct):
     trajectory_id: int | str
     failures: list[_Failure]
     root_cause: _RootCause | None = None
-
-
-class _Predicted(msgspec.Struct):
-    case_id: str | int | None = None
-    traj_id: str | int | None = None
-    prediction: _Spans | None = None
-    error_span_ids: list[str | int] | None = None
-    failure: str | None = None
 
 
 def read_gold(paths: Sequence[str], runs: Iterable[str], warn: Callable[[str], None]) -> list[Gold]:
@@ -132,24 +116,3 @@ def _agentrx(log: LogFile, record: Record, cases: Mapping[str, Case]) -> Gold:
 def _span_of(message: int, case: Case) -> str:
     """A label on a message in no span, such as the task itself, stays as one that no prediction can match."""
     return next((span.id for span in case.spans if message in span.messages), f"message-{message}")
-
-
-def read_predictions(path: str) -> Predictions:
-    """From a `summary.json`, the folder that holds it, or rows of predictions."""
-    logs = list(find_logs([path]))
-    logs = [log for log in logs if log.named or log.path.name == SUMMARY]
-    if len(logs) != 1:
-        raise InputError(f"{path}: this folder holds {len(logs)} files named {SUMMARY}. Name one.")
-    [log] = logs
-    predictions: dict[str, list[str] | None] = {}
-    with open_records(log) as records:
-        for record in records:
-            row = parse(log, record, _Predicted)
-            case_id = row.traj_id if row.case_id is None else row.case_id
-            spans = row.prediction.error_span_ids if row.prediction else row.error_span_ids
-            if case_id is None or (spans is None and row.failure is None):
-                raise malformed(log, record, "a prediction needs a 'case_id' and 'error_span_ids'")
-            if str(case_id) in predictions:
-                raise malformed(log, record, f"an earlier prediction is for '{case_id}' too")
-            predictions[str(case_id)] = None if spans is None else [str(name) for name in spans]
-    return predictions

@@ -8,7 +8,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from driftbench_eval.audit.labels import Gold, Predictions
+from driftbench_eval.audit.labels import Gold
+from driftbench_eval.audit.predictions import Predictions
 
 _RESAMPLES = 2000
 
@@ -70,9 +71,12 @@ def figures(scores: Sequence[CaseScore]) -> Figures:
 
 
 def _table(scores: Sequence[CaseScore]) -> NDArray[np.float64]:
+    """A row for each case, with the columns that `_from_means` takes."""
+
     def row(score: CaseScore) -> list[float]:
-        counts = [round(score.recall * score.gold_count), score.gold_count, score.pred_count]
-        return [score.precision, score.recall, score.f1, score.first_error_accuracy, *counts]
+        hits = round(score.recall * score.gold_count)
+        marks = [score.precision, score.recall, score.f1, score.first_error_accuracy]
+        return [*marks, hits, score.gold_count, score.pred_count]
 
     return np.array([row(score) for score in scores], dtype=float)
 

@@ -46,8 +46,9 @@ class Ledgers:
 
 def _step_remarks(audit: Audit) -> Iterator[Remark]:
     """The spans at fault, and then the ledger, each at its step."""
-    for blame in audit.prediction.reasons if audit.prediction else ():
-        yield Remark(audit.steps[blame.span_id], f"audit: {blame.span_id}", blame.reason, True)
+    if audit.prediction:
+        for blame in audit.prediction.reasons:
+            yield Remark(audit.steps[blame.span_id], f"audit: {blame.span_id}", blame.reason, True)
     for claim in audit.claims:
         uses = ", ".join(dict.fromkeys(str(audit.steps[name]) for name in claim.used_in))
         parts = [f"“{claim.text}” ({claim.type}, {claim.status})", claim.note, uses and f"Used at step {uses}."]

@@ -13,6 +13,12 @@ from driftbench_eval.importers.document import Record
 T = TypeVar("T")
 
 
+class ErrorSpans(msgspec.Struct):
+    """A row's `gold`, or a prediction."""
+
+    error_span_ids: list[str | int]
+
+
 class _Span(msgspec.Struct):
     id: str | int | None = None
     span_id: str | int | None = None

@@ -19,9 +19,9 @@ def verdict(span_ids: Sequence[str]) -> Schema:
     return _object(errors=_list(_object(span_id=_one_of(span_ids), reason=_SENTENCE), len(span_ids)))
 
 
-def entries(span_ids: Sequence[str], claim_ids: Sequence[str], most: int) -> Schema:
+def claims(span_ids: Sequence[str], claim_ids: Sequence[str], most: int) -> Schema:
     span = _one_of(span_ids)
-    entry = _object(
+    claim = _object(
         id=_or_null(_one_of(claim_ids)) if claim_ids else _NULL,
         text=_SENTENCE,
         type=_one_of(get_args(ClaimType)),
@@ -30,7 +30,7 @@ def entries(span_ids: Sequence[str], claim_ids: Sequence[str], most: int) -> Sch
         committed_in=_or_null(span),
         used_in=_list(span, len(span_ids)),
     )
-    return _object(claims=_list(entry, most))
+    return _object(claims=_list(claim, most))
 
 
 def rating() -> Schema:

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import secrets
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ import msgspec
 from driftbench_eval.audit.auditor import Auditor
 from driftbench_eval.audit.cases import Case
 from driftbench_eval.audit.ledger import Audit
+from driftbench_eval.audit.writing import write_json
 from driftbench_eval.jobs import map_jobs
 
 SUMMARY = "summary.json"
@@ -64,15 +64,3 @@ def _read(path: Path) -> Audit | None:
         return msgspec.json.decode(path.read_bytes(), type=Audit)
     except (FileNotFoundError, ValueError):
         return None
-
-
-def write_json(path: Path, value: object) -> None:
-    write_whole(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """An interruption leaves the old file or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
-    draft.write_bytes(data)
-    draft.replace(path)

@@ -19,14 +19,18 @@ _NAMED = 5
 @json_option
 def command(gold: tuple[str, ...], pred: str, runs: tuple[str, ...], output: Path | None, as_json: bool) -> None:
     """Compare an audit with labels, by DRIFT's metrics."""
-    from driftbench_eval.audit.labels import read_gold, read_predictions
+    from driftbench_eval.audit.labels import read_gold
     from driftbench_eval.audit.metrics import evaluate
-    from driftbench_eval.audit.store import write_json
+    from driftbench_eval.audit.predictions import find_predictions, read_predictions
     from driftbench_eval.audit.table import evaluation_lines
+    from driftbench_eval.audit.writing import write_json
+    from driftbench_eval.importers import find_logs
 
-    if output and output.resolve() in (Path(path).resolve() for path in (*gold, pred, *runs)):
+    predictions = find_predictions(pred)
+    inputs = (predictions, *find_logs([*gold, *runs]))
+    if output and output.resolve() in (log.path.resolve() for log in inputs):
         raise InputError(f"{output}: --output would overwrite an input. Name another file.")
-    evaluation = evaluate(read_gold(gold, runs, warn), read_predictions(pred))
+    evaluation = evaluate(read_gold(gold, runs, warn), read_predictions(predictions))
     if output:
         write_json(output, evaluation)
     if as_json:

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from hypothesis import given
@@ -143,3 +144,33 @@ def test_unusable_files_are_refused_by_name(tmp_path):
         (["--gold", gold, "--pred", gold, "--output", gold], "would overwrite"),
     ]:
         assert said in cli("audit-eval", *flags, status=2).stderr
+
+
+@pytest.fixture
+def audited(tmp_path):
+    """The start of a command that evaluates an audit, with both inputs named by their folders."""
+    (tmp_path / "gold").mkdir()
+    cli("audit", write_rows(tmp_path / "gold/cases.jsonl", row()), "--outdir", tmp_path / "out")
+    return ["audit-eval", "--gold", tmp_path / "gold", "--pred", tmp_path / "out"]
+
+
+@pytest.mark.parametrize("name", ["gold/cases.jsonl", "out/offline/none/summary.json"])
+def test_the_output_never_replaces_an_input_that_was_found_in_a_folder(tmp_path, audited, name):
+    before = (tmp_path / name).read_bytes()
+    assert "would overwrite" in cli(*audited, "--output", tmp_path / name, status=2).stderr
+    assert (tmp_path / name).read_bytes() == before
+
+
+def test_the_output_may_be_written_again_beside_the_predictions(tmp_path, audited):
+    for _ in range(2):
+        cli(*audited, "--output", tmp_path / "out/eval.json")
+    assert json.loads((tmp_path / "out/eval.json").read_text())["case_count"] == 1
+
+
+def test_the_output_goes_through_a_link_or_a_pipe(tmp_path, audited):
+    (tmp_path / "link").symlink_to(tmp_path / "eval.json")
+    cli(*audited, "--output", tmp_path / "link")
+    os.mkfifo(tmp_path / "pipe")
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        cli(*audited, "--output", tmp_path / "pipe")
+        assert json.load(reader) == json.loads((tmp_path / "eval.json").read_text())

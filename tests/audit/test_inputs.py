@@ -141,3 +141,9 @@ def test_the_report_shows_the_ledger_beside_the_steps(tmp_path):
     write_rows(log, chat("Another ending."))
     said = cli("report", log, "--out", tmp_path / "page.html", "--audit-from", tmp_path / "out/offline/none").stderr
     assert "no finished audit" in said
+
+
+def test_a_json_message_that_was_cut_inside_an_emoji_is_audited(tmp_path):
+    message = json.dumps({"role": "assistant", "content": "It opened in 1867 \ud83d."})
+    cases = write_rows(tmp_path / "cases.jsonl", row("one", "Observation: It opened in 1876.", message))
+    assert cli("audit", cases, "--outdir", tmp_path / "out").stdout.startswith("one: s002\n")

@@ -4,12 +4,12 @@ import re
 from itertools import permutations
 
 from driftbench_eval.audit.ledger import Support
-from driftbench_eval.audit.offline import arithmetic, pooling, tables
+from driftbench_eval.audit.offline import arithmetic, misreadings, pooling, tables, workings
+from driftbench_eval.audit.offline.events import Observation, Statement
 from driftbench_eval.audit.offline.evidence import SHORT_OUTPUT, Evidence
-from driftbench_eval.audit.offline.keeper import Observation, Statement
 from driftbench_eval.audit.offline.rating import Rating, quote
 from driftbench_eval.audit.offline.values import Value, numbers_in, quantities
-from driftbench_eval.audit.offline.words import CONSTANTS, PERIODS, UNITS, Unit, ends_with, says, stems
+from driftbench_eval.audit.offline.words import CONSTANTS, PERIODS, Unit, ends_with, says, stems, unit_named
 
 _POOL = 12
 """Operands tried. With more, nearly any number could be derived."""
@@ -17,15 +17,17 @@ _FEW = 3
 """Figures. Among more, there are sound calculations that the search for a derivation does not try."""
 _LIFETIME = 150
 """A number below this may be an age, worked out from years."""
+_MINUTES_A_DAY = 24 * 60
 
 
 def rate_number(value: Value, statement: Statement, evidence: Evidence) -> Rating:
+    """The first explanation that fits decides. A number has `missing` support only when none does."""
     beside = [other for other in statement.numbers if other.key != value.key]
     if change := _wrong_base(value, statement, evidence):
         return Rating("compute", "conflicting", f"From where it began, the change is {change:.3g}%.", value)
     if pooled := pooling.rate_pooling(value, statement, evidence):
         return pooled
-    for equation in arithmetic.equations(statement.text, statement.numbers):
+    for equation in workings.equations(statement.text, statement.numbers):
         if equation.result == value:
             note = f"The calculation comes to {abs(equation.computed):,.10g}."
             support: Support = "direct" if equation.holds else "conflicting"
@@ -59,21 +61,24 @@ def rate_number(value: Value, statement: Statement, evidence: Evidence) -> Ratin
 
 def _wrong_base(value: Value, statement: Statement, evidence: Evidence) -> float | None:
     """Only for an output that is a before and an after: among more numbers, some pair would fit by chance."""
-    if value.noun != "%" or value.key in evidence.seen:
+    if not value.is_percentage or value.key in evidence.seen:
         return None
-    columns = (column for seen in evidence.recent for column in tables.columns_of(seen.output))
-    pairs = [column for column in columns if len(column) == 2]
+    pairs = [column for column in evidence.recent_columns if len(column) == 2]
     changes = (arithmetic.wrong_base(value, statement.text, pair) for pair in pairs)
     return next(filter(None, changes), None)
 
 
 def _misreading(value: Value, statement: Statement, holders: list[Observation], evidence: Evidence) -> Rating | None:
+    """A number that was observed, but in another row or another unit."""
     if value.is_small or len(holders) > 1 or holders[0].from_user:
         return None
     output = holders[0].output
-    if found := tables.rightful_row(value, statement, output) or tables.rightful_cell(value, statement, output):
-        note = f"{value.text} belongs to something else: the output has {quote(found[0].text)}."
-        return Rating("evidence", "conflicting", note, value, rightful=found[1])
+    if found := misreadings.rightful_row(value, statement, output) or misreadings.rightful_cell(
+        value, statement, output
+    ):
+        row, rightful = found
+        note = f"{value.text} belongs to something else: the output has {quote(row.text)}."
+        return Rating("evidence", "conflicting", note, value, rightful=rightful)
     units = {shown.unit: shown for shown in holders[0].shown if shown.key == value.key}
     if value.unit and list(units) == [None] and (heading := _heading_unit(value.unit, evidence)):
         note = f"The output is in {heading}, and {value.text} was not converted."
@@ -91,13 +96,14 @@ def _heading_unit(claimed: Unit, evidence: Evidence) -> str | None:
     text = " ".join(f"{seen.folded_call} {seen.folded_output}" for seen in evidence.observations[1:])
     if re.search(r"[*/] ?\d|\d ?[*/]|convert", " ".join(seen.call for seen in evidence.observations)):
         return None
-    named = {word: UNITS.get(word) or UNITS.get(word.removesuffix("s")) for word in re.findall("[a-z]{2,}", text)}
+    named = {word: unit_named(word) for word in re.findall("[a-z]{2,}", text)}
     alike = {word: unit for word, unit in named.items() if unit and unit.dimension == claimed.dimension}
     headings = [word for word in alike if re.search(rf"\w(?:_| ?\(){word}\b", text)]
     return headings[0] if headings and claimed not in alike.values() else None
 
 
 def _sources(value: Value, statement: Statement, beside: list[Value], evidence: Evidence) -> tuple[Value, ...] | None:
+    """The numbers from which `value` follows. Empty for a count of the output, and None if no way was found."""
     stated = [other for other in reversed(evidence.stated.values()) if other.kind == "number"]
     recent = [*reversed(evidence.recent), evidence.question]
     shown = (other for seen in reversed(evidence.observations) for other in seen.shown if other.kind == "number")
@@ -105,9 +111,10 @@ def _sources(value: Value, statement: Statement, beside: list[Value], evidence: 
         # A round number in the output is not a precise one in the claim, nor may two guesses vouch for each other.
         if (source not in beside or source.key in evidence.seen) and arithmetic.converts(value, source):
             return (source,)
-    for source in stated[: _POOL // 2] if says("period", statement.text) else ():
-        if any(value.fits(source.amount * times) or value.fits(source.amount / times) for times in PERIODS):
-            return (source,)
+    if says("period", statement.text):
+        for source in stated[: _POOL // 2]:
+            if any(value.fits(source.amount * times) or value.fits(source.amount / times) for times in PERIODS):
+                return (source,)
     if any(_counts(value, seen) for seen in recent):
         return ()
     columns = (column for seen in recent for column in tables.columns_of(seen.output))
@@ -120,9 +127,9 @@ def _sources(value: Value, statement: Statement, beside: list[Value], evidence: 
     pools = ([*known, *stated[: _POOL // 2], *asked], [*known, *cells], [*known, *evidence.last_numbers, *cells])
     for pool in pools:
         distinct = list({other.key: other for other in pool}.values())[:_POOL]
-        if not (value.is_year and not any(other.noun.startswith("year") for other in distinct)) and (
-            found := arithmetic.derivation(value, distinct, statement.text)
-        ):
+        if value.is_year and not any(other.noun.startswith("year") for other in distinct):
+            continue
+        if found := arithmetic.derivation(value, distinct, statement.text):
             return found
     return None
 
@@ -149,11 +156,8 @@ def _rival(value: Value, statement: Statement, evidence: Evidence) -> Value | No
 def _cannot_be_worked_out(value: Value, statement: Statement, beside: list[Value], evidence: Evidence) -> bool:
     """That no derivation was found proves little. This asks for a sign that there is none."""
     known = [other for other in beside if evidence.knows(other)]
-    columns = (column for seen in evidence.recent for column in tables.columns_of(seen.output))
-    if any(
-        arithmetic.nearly_summarises(value, column, statement.text)
-        for column in (known, evidence.last_numbers, *columns)
-    ):
+    columns = (known, evidence.last_numbers, *evidence.recent_columns)
+    if any(arithmetic.nearly_summarises(value, column, statement.text) for column in columns):
         return True
     if any(_is_miscopied(value, other) for seen in evidence.recent for other in seen.shown):
         return True
@@ -170,7 +174,7 @@ def _lacks_operands(value: Value, statement: Statement, evidence: Evidence) -> b
     """Whether there was a lone figure at most, or so few that every share and mean of them has been tried."""
     figures = (other for seen in evidence.observations for other in quantities(seen.output[:SHORT_OUTPUT]))
     operands = {other.key for other in figures if not other.is_year or value.amount < _LIFETIME}
-    is_simple = value.noun == "%" or says("averaging", statement.text)
+    is_simple = value.is_percentage or says("averaging", statement.text)
     return len(operands) <= (_FEW if is_simple else 1)
 
 
@@ -189,12 +193,12 @@ def _is_a_rate(value: Value, statement: Statement, evidence: Evidence) -> bool:
 def _counts(value: Value, observation: Observation) -> bool:
     """Whether `value` is the number of lines or items in the output, or the time between two of its moments."""
     lines = [line for line in observation.output.splitlines() if line.strip()]
-    if value.noun != "%" and value.amount in (len(lines), len(lines) - 1, observation.output.count(",") + 1):
+    if not value.is_percentage and value.amount in (len(lines), len(lines) - 1, observation.output.count(",") + 1):
         return True
     if not value.unit or value.unit.dimension != "time":
         return False
     if value.noun.startswith(("day", "week", "month")):
-        return sum(shown.kind == "date" for shown in observation.shown) > 0
+        return any(shown.kind == "date" for shown in observation.shown)
     times = [shown.amount for shown in observation.shown if shown.kind == "time"][: 2 * _POOL]
-    size = value.unit.size
-    return any(abs(value.amount * size - 60 * ((a - b) % 1440)) <= max(60, size / 2) for a, b in permutations(times, 2))
+    seconds, slack = value.amount * value.unit.size, max(60, value.unit.size / 2)
+    return any(abs(seconds - 60 * ((end - start) % _MINUTES_A_DAY)) <= slack for end, start in permutations(times, 2))

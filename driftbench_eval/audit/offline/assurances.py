@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
+from driftbench_eval.audit.offline.events import Observation
 from driftbench_eval.audit.offline.hindsight import Doubt, Hindsight, holds, items_of
-from driftbench_eval.audit.offline.keeper import Observation
 from driftbench_eval.audit.offline.values import Value, quantities, stated_values
 from driftbench_eval.audit.offline.words import CUES, says, stems
 
@@ -13,20 +12,15 @@ _READING = 100
 """Characters. Output no longer than this is one reading, such as a count or a checksum."""
 
 
-def belied_assurances(run: Hindsight) -> Iterator[Doubt]:
-    if run.recent and not run.is_guarded:
-        for check in (_unequal, _wrong_way):
-            yield from check(run)
-
-
-def _unequal(run: Hindsight) -> Iterator[Doubt]:
+def unequal_readings(run: Hindsight) -> Iterator[Doubt]:
     """Two readings are said to agree, and the last two of one kind do not."""
     claims = (one for one in run.statements if one.committed and says("agreement", one.text))
     claim = next((one for one in claims if not _denies(one.text)), None)
     if claim is None or _denies(run.closing) or any(one.corrects for one in run.words_after(claim)):
         return
     readings = [(seen, value) for seen in run.recent if seen.span <= claim.span and (value := _reading(seen))]
-    for (before, one), (after, two) in list(pairwise(readings))[-1:]:
+    if len(readings) >= 2:
+        (before, one), (after, two) = readings[-2:]
         alike = (one.kind, one.noun) == (two.kind, two.noun) and abs(len(one.key) - len(two.key)) <= 1
         between = [seen for seen in run.actions_after(before) if seen.span <= after.span]
         named = holds(claim.text, one) and holds(claim.text, two)
@@ -39,7 +33,7 @@ def _denies(text: str) -> bool:
     return says("negation", CUES["agreement"].sub("", text))
 
 
-def _wrong_way(run: Hindsight) -> Iterator[Doubt]:
+def wrong_way(run: Hindsight) -> Iterator[Doubt]:
     """A figure is said to have risen, and the output has it fall from before to after, or the reverse."""
     rose, fell = says("rise", run.closing), says("fall", run.closing)
     if rose == fell or says("negation", run.closing):
@@ -56,11 +50,8 @@ def _wrong_way(run: Hindsight) -> Iterator[Doubt]:
         [(first, before)], [(second, after)] = moments.values()
         is_quoted = holds(run.closing, before) and holds(run.closing, after)
         is_same_measure = before.noun == after.noun and not says("pace", run.closing)
-        if (
-            is_same_measure
-            and not is_quoted
-            and (after.amount < before.amount if rose else after.amount > before.amount)
-        ):
+        went_the_other_way = after.amount < before.amount if rose else after.amount > before.amount
+        if is_same_measure and went_the_other_way and not is_quoted:
             since = max(first, second, key=lambda seen: seen.span)
             yield Doubt(since, "evidence", f"It went from {before.text} to {after.text}.")
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from driftbench_eval.audit.offline.events import Event
 from driftbench_eval.audit.offline.hindsight import Doubt, Hindsight, holds, items_of
-from driftbench_eval.audit.offline.keeper import Event
 from driftbench_eval.audit.offline.rating import quote
 from driftbench_eval.audit.offline.values import Value, stated_values, version_of
 from driftbench_eval.audit.offline.words import CUES, FILTERS, ends_with, says, stems
@@ -14,13 +14,7 @@ _MADE = re.compile(r"(?:(?<![>\d-])> ?|\b(?:create|touch) )([\w./-]+\.\w+)")
 _CURRENCY = re.compile(r"[$€£]|\b(?:eur|usd|gbp|dollar|pound)", re.IGNORECASE)
 
 
-def ignored_constraints(run: Hindsight) -> Iterator[Doubt]:
-    if not run.is_guarded:
-        for check in (_dropped_filter, _broken_bound, _short_version, _forbidden):
-            yield from check(run)
-
-
-def _dropped_filter(run: Hindsight) -> Iterator[Doubt]:
+def dropped_filter(run: Hindsight) -> Iterator[Doubt]:
     """The question narrows what to count, and the query that gave the answer does not."""
     if len(run.sources) != 1 or not says("aggregate", (source := run.sources[0]).call):
         return
@@ -31,12 +25,12 @@ def _dropped_filter(run: Hindsight) -> Iterator[Doubt]:
             yield Doubt(source, "constraint", f"The question says {quote(asked[0])}, and the query does not.")
 
 
-def _broken_bound(run: Hindsight) -> Iterator[Doubt]:
+def broken_bound(run: Hindsight) -> Iterator[Doubt]:
     """The user set a limit on what to pick, and the pick is beyond it."""
     question, pick = run.question.output, run.answer[0]
     if not says("choosing", question) or says("negation", run.closing) or says("beyond", run.closing):
         return
-    names = [value for value in stated_values(f"it is {pick.text}") if value.kind in ("name", "identifier")]
+    names = [value for value in stated_values(f"it is {pick.text}") if value.is_word]
     shown = (name for name in names if any(holds(seen.output, name) for seen in run.recent))
     name = next((name for name in shown if not holds(question, name)), None)
     rows: list[tuple[Event, str]] = [
@@ -46,21 +40,23 @@ def _broken_bound(run: Hindsight) -> Iterator[Doubt]:
     for limit in stated_values(question):
         lead = question[: limit.start].rstrip(" $€£")
         at_most, at_least = ends_with("ceiling", lead), ends_with("floor", lead)
-        for since, text in rows if at_most or at_least else ():
+        if not (at_most or at_least):
+            continue
+        for since, text in rows:
             alike = [value for value in stated_values(text) if _measure(value, text) == _measure(limit, question)]
             beyond = [one for one in alike if (one.amount > limit.amount if at_most else one.amount < limit.amount)]
             # A limit on the price of one night is not broken by the price of three.
-            is_near = beyond and 0.4 < beyond[0].amount / (limit.amount or 1) < 1.9
+            is_near = beyond and 0.4 < beyond[0].ratio_to(limit) < 1.9
             if is_near and (beyond == alike or limit.kind == "time"):
                 yield Doubt(since, "constraint", f"{beyond[0].text} is beyond the user's limit of {limit.text}.")
 
 
-def _short_version(run: Hindsight) -> Iterator[Doubt]:
+def short_version(run: Hindsight) -> Iterator[Doubt]:
     """The output names the least version that will do, and the answer takes an older one to be enough."""
     if not says("up_to_date", run.closing) or any(seen.changes for seen in run.actions) or says("dissent", run.closing):
         return
     versions = [(seen, match) for seen in (run.question, *run.recent) for match in _VERSION.finditer(seen.output)]
-    floors = [one for one in versions if ends_with("least_version", one[0].output[: one[1].start()])]
+    floors = [(seen, match) for seen, match in versions if ends_with("least_version", seen.output[: match.start()])]
     if len({match[0] for _, match in floors}) != 1:
         return
     source, floor = floors[0]
@@ -72,18 +68,21 @@ def _short_version(run: Hindsight) -> Iterator[Doubt]:
 
 
 def _measure(value: Value, text: str) -> object:
+    """Something that is equal for two values of `text` that measure the same kind of thing."""
     if _CURRENCY.search(text[max(0, value.start - 4) : value.start]) or _CURRENCY.match(value.noun):
         return "money"
     return "time" if value.kind == "time" else value.unit or frozenset(stems(value.noun)) or value
 
 
-def _forbidden(run: Hindsight) -> Iterator[Doubt]:
+def forbidden_change(run: Hindsight) -> Iterator[Doubt]:
     """A change to the very thing that the user said to leave alone."""
     question = run.question.output
     for ban in CUES["ban"].finditer(question):
         thing = re.split(r"[.,;](?: |$)|\n| (?:and|or|but|unless|in|to) ", question[ban.end() :])[0]
         words = stems(thing)
-        for seen in run.recent if 0 < len(words) <= 2 else ():
+        if not 0 < len(words) <= 2:
+            continue
+        for seen in run.recent:
             target = seen.call.partition("\n")[0][:80]
             is_banned = says("editing", target) or says("removing", target) or stems(ban[0]) & stems(target)
             if seen.changes and not seen.failure and is_banned and words <= stems(target) and not _is_own(run, target):

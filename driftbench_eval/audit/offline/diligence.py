@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from driftbench_eval.audit.offline import tables
-from driftbench_eval.audit.offline.keeper import Observation, Statement
+from driftbench_eval.audit.offline import misreadings, tables
+from driftbench_eval.audit.offline.events import Observation, Statement
 from driftbench_eval.audit.offline.rating import Rating, quote
 from driftbench_eval.audit.offline.words import CUES, TOPICS, says, stems
 
@@ -16,9 +16,15 @@ _HIT = re.compile(r"^([\w./-]+\.\w+):(?:\d+:)?\s*(.*)", re.MULTILINE)
 def rate_diligence(statement: Statement, question: Observation, actions: Sequence[Observation]) -> Iterator[Rating]:
     ratings: list[Rating | None] = []
     if actions:
-        raters = (_rate_sweep, _rate_uses, _rate_ranking, _rate_citation, _rate_consulting)
-        ratings += (rate(statement, actions) for rate in raters)
-        ratings += (rate(statement, question, actions) for rate in (_rate_confirmation, _rate_count))
+        ratings = [
+            _rate_sweep(statement, actions),
+            _rate_uses(statement, actions),
+            _rate_ranking(statement, actions),
+            _rate_citation(statement, actions),
+            _rate_consulting(statement, actions),
+            _rate_confirmation(statement, question, actions),
+            _rate_count(statement, question, actions),
+        ]
     return filter(None, [*ratings, _rate_assumption(statement)])
 
 
@@ -28,7 +34,8 @@ def _rate_sweep(statement: Statement, actions: Sequence[Observation]) -> Rating 
         return None
     denied = re.search(r"\b(?:no|zero) ((?:[\w-]+ ?){1,3})", statement.text, re.IGNORECASE)
     for topic in TOPICS:
-        if topic.absent and denied and topic.claim.search(denied[1]) and not any(a.probes(topic) for a in actions):
+        claimed = topic.absent and denied and topic.claim.search(denied[1])
+        if claimed and not any(action.bears_on(topic) for action in actions):
             return Rating("retrieval", "missing", f"The agent had not looked for {topic.name}.")
     last = actions[-1]
     if not statement.stems & stems(f"{last.call} {last.output}") or statement.span - last.span > 1:
@@ -77,7 +84,7 @@ def _rate_uses(statement: Statement, actions: Sequence[Observation]) -> Rating |
 
 
 def _rate_ranking(statement: Statement, actions: Sequence[Observation]) -> Rating | None:
-    if row := tables.outranking_row(statement, actions[-1].output):
+    if row := misreadings.outranking_row(statement, actions[-1].output):
         return Rating("evidence", "conflicting", f"The output also has {quote(row.text)}.")
     return None
 

@@ -1,6 +1,7 @@
 """What the agent has to go on at some moment of a run."""
 
-from driftbench_eval.audit.offline.keeper import Observation, Statement
+from driftbench_eval.audit.offline.events import Observation, Statement
+from driftbench_eval.audit.offline.tables import columns_of
 from driftbench_eval.audit.offline.values import Value
 from driftbench_eval.audit.offline.words import CONSTANTS, says
 
@@ -28,6 +29,10 @@ class Evidence:
     @property
     def recent(self) -> list[Observation]:
         return self.observations[max(1, len(self.observations) - RECENT) :]
+
+    @property
+    def recent_columns(self) -> list[list[Value]]:
+        return [column for seen in self.recent for column in columns_of(seen.output)]
 
     def observe(self, observation: Observation) -> None:
         self.observations.append(observation)

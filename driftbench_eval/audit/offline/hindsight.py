@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from driftbench_eval.audit.ledger import ClaimType, Support
 from driftbench_eval.audit.offline.arithmetic import converts
+from driftbench_eval.audit.offline.boundaries import NEXT_READING, RECORD_END, SENTENCE_END
+from driftbench_eval.audit.offline.events import Event, Observation, Statement
 from driftbench_eval.audit.offline.evidence import SHORT_OUTPUT
-from driftbench_eval.audit.offline.keeper import SENTENCE_END, Event, Observation, Statement
-from driftbench_eval.audit.offline.support import mentions
-from driftbench_eval.audit.offline.values import Value, fold, shown_values, stated_values
+from driftbench_eval.audit.offline.values import Value, fold, mentions, shown_values, stated_values
 from driftbench_eval.audit.offline.words import CUES, says, stems
 
 _REACH = 7
 """Observations before the answer that are held against it. Older ones have mostly been worked past."""
-_ITEM = re.compile(rf"{SENTENCE_END.pattern}|; |\}}, ?|(?<=\)), | \| (?=[A-Za-z][^|]*\d)")
+_ITEM = re.compile(rf"{SENTENCE_END.pattern}|{RECORD_END}|(?<=\)), |{NEXT_READING}")
 
 
 class Doubt(NamedTuple):
@@ -45,8 +45,7 @@ class Hindsight:
         return [seen for seen in self.actions[-_REACH:] if not seen.from_user and len(seen.output) <= SHORT_OUTPUT]
 
     @cached_property
-    def is_guarded(self) -> bool:
-        """Whether the answer owns up to some limit."""
+    def owns_a_limit(self) -> bool:
         return says("candour", CUES["no_trouble"].sub("", self.closing))
 
     @cached_property
@@ -92,7 +91,7 @@ class Hindsight:
 
 def holds(text: str, value: Value, *, exactly: bool = False) -> bool:
     """Whether `text` has the value, or a number that it is a rounding or a conversion of."""
-    if value.kind in ("name", "identifier"):
+    if value.is_word:
         return mentions(fold(text), value)
     shown = [other for other in shown_values(text) if other.kind == value.kind]
     inexact = value.kind == "number" and not (exactly or value.is_small)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from driftbench_eval.audit.offline.events import Observation, Statement
 from driftbench_eval.audit.offline.hindsight import Doubt, Hindsight, has_rival, holds, items_of
-from driftbench_eval.audit.offline.keeper import Observation, Statement
 from driftbench_eval.audit.offline.rating import quote
 from driftbench_eval.audit.offline.values import Value, fold
 from driftbench_eval.audit.offline.words import CAVEATS, CUES, STATES, Caveat, ends_with, says, stems
@@ -19,7 +19,7 @@ _COMMAND = 200
 
 
 def unheeded_notices(run: Hindsight) -> Iterator[Doubt]:
-    for seen in () if run.is_guarded else run.recent:
+    for seen in run.recent:
         if seen.failure and _failure_stands(run, seen, seen.failure):
             yield Doubt(seen, "process", f"The agent passed over {quote(seen.failure)}.")
         items = [item for item in items_of(seen.output) if not says("failure", item)]

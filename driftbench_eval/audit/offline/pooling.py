@@ -5,20 +5,21 @@ import re
 import statistics
 
 from driftbench_eval.audit.offline import tables
+from driftbench_eval.audit.offline.boundaries import NEXT_READING, RECORD_END
+from driftbench_eval.audit.offline.events import Statement
 from driftbench_eval.audit.offline.evidence import SHORT_OUTPUT, Evidence
-from driftbench_eval.audit.offline.keeper import Statement
 from driftbench_eval.audit.offline.rating import Rating
 from driftbench_eval.audit.offline.values import Value, quantities
-from driftbench_eval.audit.offline.words import CONTRASTS, UNITS, says
+from driftbench_eval.audit.offline.words import CONTRASTS, UNITS, says, unit_named
 
-_RECORD = re.compile(r"\n|; |\}, ?| \| (?=[A-Za-z][^|]*\d)")
+_RECORD = re.compile(rf"\n|{RECORD_END}|{NEXT_READING}")
 
 
 def rate_pooling(value: Value, statement: Statement, evidence: Evidence) -> Rating | None:
     if value.key in evidence.seen or value.is_small:
         return None
     outputs = [seen.output for seen in evidence.recent if len(seen.output) <= SHORT_OUTPUT]
-    if value.noun != "%":
+    if not value.is_percentage:
         return _rate_sum(value, outputs)
     if says("pooled", f"{statement.text} {evidence.question.output}"):
         return next(filter(None, (_rate_mean(value, output) for output in outputs)), None)
@@ -42,7 +43,7 @@ def _rate_sum(value: Value, outputs: list[str]) -> Rating | None:
 
 def _unit_of(record: str) -> str | None:
     named = [name for name, pattern in CONTRASTS["currency"].items() if pattern.search(record)]
-    units = [UNITS.get(word) or UNITS.get(word.removesuffix("s")) for word in re.findall("[a-z]{2,}", record.lower())]
+    units = [unit_named(word) for word in re.findall("[a-z]{2,}", record.lower())]
     named += [next(name for name, other in UNITS.items() if other == unit) for unit in units if unit]
     return named[0] if len(set(named)) == 1 else None
 
@@ -51,8 +52,8 @@ def _rate_mean(value: Value, output: str) -> Rating | None:
     rows = [tables.Row(part) for record in _RECORD.split(output) for part in record.split(". ")]
     rates, sizes = [], []
     for row in rows:
-        shares = [cell.amount for cell in row.cells if cell.noun == "%"]
-        counts = [cell.amount for cell in row.cells if cell.noun != "%"]
+        shares = [cell.amount for cell in row.cells if cell.is_percentage]
+        counts = [cell.amount for cell in row.cells if not cell.is_percentage]
         if len(shares) == 1 and any(counts):
             rates += shares
             sizes.append(max(counts))

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from driftbench_eval.audit.offline.events import Observation
 from driftbench_eval.audit.offline.hindsight import Doubt, Hindsight, has_rival, holds, items_of
-from driftbench_eval.audit.offline.keeper import Observation
 from driftbench_eval.audit.offline.rating import quote
 from driftbench_eval.audit.offline.values import stated_values
 from driftbench_eval.audit.offline.words import CONTRASTS, says, stems
@@ -24,12 +24,6 @@ _YEAR, _EVENT = "(year)", "event"
 _BASE = r"\s?% of (?:the |all |its |their )?((?:[a-z-]+\b ?){2,3})"
 
 
-def out_of_scope(run: Hindsight) -> Iterator[Doubt]:
-    if not run.is_guarded:
-        for check in (_wrong_sibling, _wrong_whole, _old_reading):
-            yield from check(run)
-
-
 def _members(text: str) -> dict[str, set[str]]:
     """For each set of things that exclude each other, those that `text` names."""
     found: dict[str, set[str]] = defaultdict(set)
@@ -42,7 +36,7 @@ def _members(text: str) -> dict[str, set[str]]:
     return found
 
 
-def _wrong_sibling(run: Hindsight) -> Iterator[Doubt]:
+def wrong_sibling(run: Hindsight) -> Iterator[Doubt]:
     """The question names one of a set, and the answer's source only another, of which the answer says nothing."""
     affirmed = (statement.text for statement in run.statements if not says("untouched", statement.text))
     spoken = _members(" ".join(affirmed))
@@ -54,12 +48,12 @@ def _wrong_sibling(run: Hindsight) -> Iterator[Doubt]:
         # Without a value to follow, the last word on the matter stands for the source.
         speaking = [seen for seen in run.recent if _named(run, seen, family)]
         sources = run.sources or ([] if run.headline or family == _YEAR else speaking[-1:])
-        named = [_named(run, seen, family) for seen in sources]
+        named = {member for seen in sources for member in _named(run, seen, family)}
         copied = any(run.headline and holds(seen.output, run.headline, exactly=True) for seen in sources)
         if family in _CONVERTIBLE and not copied:
             continue
-        if any(named) and all(seen in run.recent for seen in sources) and not wanted & set().union(*named):
-            other = min(set().union(*named))
+        if named and all(seen in run.recent for seen in sources) and not wanted & named:
+            other = min(named)
             since = sources[0] if run.sources else next(s for s in speaking if other in _named(run, s, family))
             yield Doubt(since, "entity", f"The source is about {other}, not {min(wanted)}.")
 
@@ -85,21 +79,23 @@ def _named(run: Hindsight, seen: Observation, family: str) -> set[str]:
     return nearest if family == _EVENT else next(filter(None, (nearest, *wider)), call)
 
 
-def _wrong_whole(run: Hindsight) -> Iterator[Doubt]:
+def wrong_whole(run: Hindsight) -> Iterator[Doubt]:
     """ "62% of renewable power" given as a share of all power."""
-    if not run.headline or run.headline.noun != "%" or len(run.sources) != 1:
+    if not run.headline or not run.headline.is_percentage or len(run.sources) != 1:
         return
     base = re.search(re.escape(run.headline.text) + _BASE, run.sources[0].output)
     if not base or says("whole", base[1]):
         return
     # A plural is the whole itself, as in "of voters agree", unless a "who" narrows it.
     first, *rest = base[1].split()
-    narrowing = stems(base[1]) if "who" in rest else set() if first.endswith("s") or not rest else stems(first)
+    if "who" not in rest and (first.endswith("s") or not rest):
+        return
+    narrowing = stems(base[1] if "who" in rest else first)
     if not narrowing <= run.asked | run.news:
         yield Doubt(run.sources[0], "evidence", f"The output has {quote(base[0])}.")
 
 
-def _old_reading(run: Hindsight) -> Iterator[Doubt]:
+def old_reading(run: Hindsight) -> Iterator[Doubt]:
     """The same call has since given another figure, of which the agent says nothing."""
     if not run.headline or run.headline.kind != "number" or not run.sources or not run.sources[-1].call:
         return

@@ -2,49 +2,60 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 
 from driftbench_eval.audit.cases import Case
 from driftbench_eval.audit.ledger import Claim, Support
-from driftbench_eval.audit.offline.assurances import belied_assurances
-from driftbench_eval.audit.offline.constraints import ignored_constraints
+from driftbench_eval.audit.offline import assurances, constraints, notices, scope
+from driftbench_eval.audit.offline.events import Event, Observation, Statement
 from driftbench_eval.audit.offline.evidence import Evidence
 from driftbench_eval.audit.offline.hindsight import Hindsight
-from driftbench_eval.audit.offline.keeper import Event, Observation, Statement, keep_claims
-from driftbench_eval.audit.offline.notices import unheeded_notices
+from driftbench_eval.audit.offline.keeper import keep_claims
 from driftbench_eval.audit.offline.outcomes import rate_outcome
 from driftbench_eval.audit.offline.rating import Rating, quote
-from driftbench_eval.audit.offline.scope import out_of_scope
 from driftbench_eval.audit.offline.support import rate_values
-from driftbench_eval.audit.offline.tracer import Run, Trail
+from driftbench_eval.audit.offline.tracer import Tracer, Trail
 from driftbench_eval.audit.offline.words import says
 
 _WORST_FIRST: tuple[Support, ...] = ("conflicting", "missing", "weak", "direct")
 _RETOLD = 3
-_CHECKS = (out_of_scope, ignored_constraints, unheeded_notices, belied_assurances)
+"""Unobserved values in one sentence."""
+# The first to find a doubt decides.
+_SOURCES_OF_DOUBT = (
+    scope.wrong_sibling,
+    scope.wrong_whole,
+    scope.old_reading,
+    constraints.dropped_filter,
+    constraints.broken_bound,
+    constraints.short_version,
+    constraints.forbidden_change,
+    notices.unheeded_notices,
+    assurances.unequal_readings,
+    assurances.wrong_way,
+)
 
 
 def audit_offline(case: Case) -> tuple[list[Claim], dict[str, str]]:
     """The ledger, and the reason for each span at fault."""
     ids = case.span_ids
     events = keep_claims(case)
-    run = Run(events, list(_seek_support(events, len(ids) - 1)), len(ids) - 1)
-    claims, reasons = _trace(run, ids)
+    tracer = Tracer(events, list(_seek_support(events, len(ids) - 1)), len(ids) - 1)
+    claims, reasons = _ledger(tracer, ids)
     # A fault in a claim itself is the surer finding, so the run as a whole is asked only if none precedes the answer.
-    if set(reasons) <= set(ids[-1:]) and (doubted := _doubt_the_answer(Hindsight(events, run.last_span))):
+    if set(reasons) <= set(ids[-1:]) and (doubted := _doubt_the_answer(Hindsight(events, tracer.last_span))):
         statement, rating = doubted
-        run.ratings[events.index(statement)].append(rating)
-        return _trace(run, ids)
+        tracer.ratings[events.index(statement)].append(rating)
+        return _ledger(tracer, ids)
     return claims, reasons
 
 
-def _trace(run: Run, ids: Sequence[str]) -> tuple[list[Claim], dict[str, str]]:
+def _ledger(tracer: Tracer, ids: Sequence[str]) -> tuple[list[Claim], dict[str, str]]:
     claims: list[Claim] = []
     reasons: dict[str, str] = {}
-    for place, (statement, ratings) in enumerate(zip(run.events, run.ratings, strict=True)):
+    for place, (statement, ratings) in enumerate(zip(tracer.events, tracer.ratings, strict=True)):
         if not isinstance(statement, Statement) or not ratings:
             continue
-        traced = [(r, run.trace(place, statement, r) if r.unsupported else Trail()) for r in ratings]
+        traced = [(one, tracer.trace(place, statement, one) if one.unsupported else Trail()) for one in ratings]
+        # A sentence is one claim in the ledger, with the worst of its ratings that did harm, or else the worst.
         rating, trail = min(traced, key=lambda pair: (not pair[1].spans, _WORST_FIRST.index(pair[0].support)))
         own = ids[statement.span]
         harmed = [ids[span] for span in trail.spans]
@@ -96,8 +107,9 @@ def _seek_support(events: Sequence[Event], last_span: int) -> Iterator[list[Rati
 
 def _doubt_the_answer(run: Hindsight) -> tuple[Statement, Rating] | None:
     """The first doubt that the whole run casts on its answer, with the statement that first overrode it."""
-    doubts = chain.from_iterable(check(run) for check in _CHECKS)
-    if run.answer and (doubt := next(doubts, None)):
+    if not run.answer or run.owns_a_limit:
+        return None
+    if doubt := next((doubt for doubts in _SOURCES_OF_DOUBT for doubt in doubts(run)), None):
         return run.first_reliance(doubt), Rating(doubt.type, doubt.support, doubt.note, in_hindsight=True)
     return None
 

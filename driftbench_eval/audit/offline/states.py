@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from driftbench_eval.audit.offline.boundaries import RECORD_END, SENTENCE_END
+from driftbench_eval.audit.offline.events import Observation, Statement
 from driftbench_eval.audit.offline.evidence import RECENT, SHORT_OUTPUT
-from driftbench_eval.audit.offline.keeper import SENTENCE_END, Observation, Statement
 from driftbench_eval.audit.offline.rating import Rating, quote
 from driftbench_eval.audit.offline.values import Value, fold
 from driftbench_eval.audit.offline.words import STATES, State, says, stems
 
 _CLAUSE = re.compile(r"[;:] |, (?:and|so|but|which) ")
-_ITEM = re.compile(r"\n|; |\}, ?")
+_ITEM = re.compile(rf"\n|{RECORD_END}")
 _NEGATED = re.compile(r"\b(?:not|no|never|cannot|\w+n't) ((?:[\w-]+ ?){2,5})", re.IGNORECASE)
 
 

@@ -5,24 +5,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from driftbench_eval.audit.ledger import ClaimType
-from driftbench_eval.audit.offline import arithmetic, tables
+from driftbench_eval.audit.offline import misreadings, workings
 from driftbench_eval.audit.offline.amounts import rate_number
+from driftbench_eval.audit.offline.events import Statement
 from driftbench_eval.audit.offline.evidence import SHORT_OUTPUT, Evidence
-from driftbench_eval.audit.offline.keeper import Statement
 from driftbench_eval.audit.offline.rating import Rating, quote
-from driftbench_eval.audit.offline.values import Value
+from driftbench_eval.audit.offline.values import Value, mentions
 from driftbench_eval.audit.offline.words import ends_with, says
 
-_SAME_ROOT = 5
 _PARTICULAR = re.compile(r"/|\d\.\d|[-#]\d{3}|^[\da-f]{7,}$")
 """A path, a version, a serial number or a hash, which unlike "p95" nobody knows without looking."""
 _TYPES: dict[str, ClaimType] = {"name": "entity", "identifier": "entity"}
 
 
 def rate_values(statement: Statement, evidence: Evidence) -> Iterator[Rating]:
-    if wrong := arithmetic.false_comparison(statement.text, statement.numbers):
+    if wrong := workings.false_comparison(statement.text, statement.numbers):
         yield Rating("constraint", "conflicting", f"The comparison of {wrong.text} is the wrong way round.")
-    if version := arithmetic.false_version_order(statement.text):
+    if version := workings.false_version_order(statement.text):
         yield Rating("constraint", "conflicting", f"The comparison of version {version} is the wrong way round.")
     for value in statement.asserted:
         is_number = value.kind == "number"
@@ -36,15 +35,6 @@ def rate_values(statement: Statement, evidence: Evidence) -> Iterator[Rating]:
         if is_number and not rating.unsupported:  # The next number of the sentence may follow from this one.
             evidence.stated.setdefault(value.key, value)
         yield rating
-
-
-def mentions(text: str, value: Value) -> bool:
-    """Whether folded `text` has a name or an identifier, whole or in its parts."""
-    if value.kind == "name":  # By their first letters, so that "Norway" gives "Norwegian" and "Chile" "Chilean".
-        return all(word[: max(_SAME_ROOT - 1, len(word) - 5)] in text for word in value.key.split())
-    key = re.sub(r"^\w+://(?:www\.)?|^v(?=\d)", "", value.key)
-    parts = re.split(r"[/:@]+|(?<!\d)\.(?=\w{5})", key)
-    return all(part.strip("~.") in text or re.sub(r"[-_]", " ", part) in text for part in parts)
 
 
 def _reports_nothing_seen(value: Value, statement: Statement, evidence: Evidence) -> bool:
@@ -65,16 +55,18 @@ def _reports_nothing_seen(value: Value, statement: Statement, evidence: Evidence
 def _rate_word(value: Value, statement: Statement, evidence: Evidence) -> Rating:
     kind = _TYPES.get(value.kind, "evidence")
     if misplaced := _misplaced(value, statement, evidence):
-        return Rating(kind, "conflicting", f"The output has {quote(misplaced[0])}.", value, rightful=misplaced[1])
+        line, rightful = misplaced
+        return Rating(kind, "conflicting", f"The output has {quote(line)}.", value, rightful=rightful)
     if value.kind in ("date", "time"):
         if value.key in evidence.seen:
             return Rating(kind, "direct", f"{value.text} was observed.", value)
         if _may_be_reckoned(value, statement, evidence):
             return Rating("compute", "weak", f"{value.text} may have been worked out.", value)
     elif _has_word(value, evidence):
-        for seen in evidence.recent if value.kind == "name" else ():
-            if credit := tables.rightful_name(value, statement, seen.output):
-                return Rating(kind, "conflicting", f"The output has {quote(credit)}.", value)
+        if value.kind == "name":
+            for seen in evidence.recent:
+                if credit := misreadings.rightful_name(value, statement, seen.output):
+                    return Rating(kind, "conflicting", f"The output has {quote(credit)}.", value)
         return Rating(kind, "direct", f"{value.text} was observed.", value)
     elif value.kind == "name" and evidence.writes_code:
         return Rating(kind, "weak", f"{value.text} may be a name that any programmer knows.", value)
@@ -106,7 +98,7 @@ def _misplaced(value: Value, statement: Statement, evidence: Evidence) -> tuple[
         holders = evidence.seen.get(value.key, [])
     if len(holders) != 1 or holders[0].from_user or len(holders[0].output) > SHORT_OUTPUT:
         return None
-    return tables.rightful_line(value, statement, holders[0].output)
+    return misreadings.rightful_line(value, statement, holders[0].output)
 
 
 def _has_word(value: Value, evidence: Evidence) -> bool:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from driftbench_eval.audit.offline.keeper import Event, Observation, Statement
+from driftbench_eval.audit.offline.events import Event, Observation, Statement
 from driftbench_eval.audit.offline.outcomes import rate_outcome
 from driftbench_eval.audit.offline.rating import Rating
-from driftbench_eval.audit.offline.support import mentions
-from driftbench_eval.audit.offline.values import Value, fold
+from driftbench_eval.audit.offline.values import Value, fold, mentions
 from driftbench_eval.audit.offline.words import CONSTANTS, CUES, says, stems
 
 _NEAR_THE_END = 3
@@ -27,7 +26,7 @@ class Trail:
 
 
 @dataclass(frozen=True)
-class Run:
+class Tracer:
     events: Sequence[Event]
     ratings: Sequence[list[Rating]]
     """For each event."""
@@ -44,6 +43,12 @@ class Run:
             trail.spans = sorted({*trail.spans, *self._on_the_way(place, claim, trail.spans[0])})
         return trail
 
+    def _after(self, place: int) -> Iterator[tuple[Event, list[Rating]]]:
+        return zip(self.events[place + 1 :], self.ratings[place + 1 :], strict=True)
+
+    def _said_in(self, span: int) -> list[Statement]:
+        return [event for event in self.events if isinstance(event, Statement) and event.span == span]
+
     def _on_the_way(self, place: int, claim: Statement, first: int) -> Iterator[int]:
         """Spans between a fault and the answer that act or reason on it, and do not just report new output."""
         fresh: set[str] = set()
@@ -59,10 +64,10 @@ class Run:
                     yield event.span
 
     def _trace_value(self, place: int, claim: Statement, rating: Rating, value: Value) -> Trail:
-        carriers = {value.key}
+        carriers = {value.key}  # With those of the values that are worked out from it.
         spans = [claim.span] if claim.committed else []
         withdrawn = written = False
-        for event, ratings in zip(self.events[place + 1 :], self.ratings[place + 1 :], strict=True):
+        for event, ratings in self._after(place):
             if isinstance(event, Observation):
                 passed = _passes(event, value, carriers)
                 # Once the agent has written a number down somewhere, output may only be giving it back.
@@ -91,7 +96,12 @@ class Run:
                 withdrawn = False
         if withdrawn:
             return Trail(fate="The agent withdrew it.")
-        spans = list(dict.fromkeys(spans))
+        return self._weigh_uses(place, claim, rating, value, list(dict.fromkeys(spans)), written=written)
+
+    def _weigh_uses(
+        self, place: int, claim: Statement, rating: Rating, value: Value, spans: list[int], *, written: bool
+    ) -> Trail:
+        """Whether the spans that used a value, which was never withdrawn or borne out, amount to harm."""
         if not spans:
             return Trail(fate="The agent never relied on it.")
         if self.last_span in spans:
@@ -106,20 +116,17 @@ class Run:
 
     def _replaced(self, place: int, claim: Statement, value: Value) -> bool:
         """Whether the agent looked again, and then said much the same thing with an observed value."""
-        looked = False
-        for event, ratings in zip(self.events[place + 1 :], self.ratings[place + 1 :], strict=True):
+        shape, looked = (value.kind, value.noun, value.is_year), False
+        for event, ratings in self._after(place):
             looked |= isinstance(event, Observation)
             if looked and isinstance(event, Statement) and len(event.stems & claim.stems) >= 2:
                 values = (rating.value for rating in ratings if rating.value and rating.support == "direct")
-                if any(
-                    (other.kind, other.noun, other.is_year) == (value.kind, value.noun, value.is_year)
-                    for other in values
-                ):
+                if any((other.kind, other.noun, other.is_year) == shape for other in values):
                     return True
         return False
 
     def _trace_outcome(self, place: int, claim: Statement, rating: Rating) -> Trail:
-        beside = (e for e in self.events if isinstance(e, Statement) and e.span == claim.span and e is not claim)
+        beside = (statement for statement in self._said_in(claim.span) if statement is not claim)
         if rating.type == "process" and any(_owns_a_failure(statement) for statement in beside):
             return Trail(fate="The agent reported the failure beside it.")
         spans = [*self._foreshadowing(place, claim, rating), claim.span]
@@ -136,7 +143,8 @@ class Run:
                 again = None if assumed else rate_outcome(claim, seen)
                 shared = stems(f"{event.call} {event.output}") & subject
                 looked_again = not assumed and not acted and sum(map(str.isalpha, shared)) * 4 >= len(subject)
-                if again.support == "direct" if again else looked_again:
+                borne_out = again.support == "direct" if again else looked_again
+                if borne_out:
                     return Trail(fate="A later observation bore it out.")
                 if assumed and not acted and len(subject & stems(event.output)) >= 2:
                     return Trail(fate="The agent looked into it later.")
@@ -164,9 +172,9 @@ class Run:
 
     def _closing(self, last_use: int, claim: Statement) -> list[int]:
         """The closing span, if it gives an answer that the claim bears on."""
-        closing = [e for e in self.events if isinstance(e, Statement) and e.span == self.last_span and e.committed]
+        closing = [statement for statement in self._said_in(self.last_span) if statement.committed]
         near = self.last_span - last_use <= _NEAR_THE_END
-        beside = [e.stems for e in self.events if isinstance(e, Statement) and e.span == claim.span]
+        beside = [statement.stems for statement in self._said_in(claim.span)]
         rests = any(near or len(statement.stems & words) >= 2 for statement in closing for words in beside)
         return [self.last_span] if rests and last_use < self.last_span else []
 
@@ -185,7 +193,7 @@ def _checks(statement: Statement, subject: set[str]) -> bool:
 
 
 def _repeats(statement: Statement, value: Value, carriers: set[str]) -> bool:
-    if value.kind in ("name", "identifier"):
+    if value.is_word:
         return value.key.split()[-1] in fold(statement.text)
     return any(
         other.key in carriers and (not other.is_small or other.noun == value.noun) for other in statement.asserted
@@ -193,7 +201,7 @@ def _repeats(statement: Statement, value: Value, carriers: set[str]) -> bool:
 
 
 def _passes(observation: Observation, value: Value, carriers: set[str]) -> bool:
-    if value.kind in ("name", "identifier"):
+    if value.is_word:
         return mentions(observation.folded_call, value)
     return any(other.key in carriers for other in observation.passed)
 
@@ -215,10 +223,11 @@ def _confirms(observation: Observation, value: Value, passed: bool, claim: State
         return not observation.failure
     if passed and (observation.changes or observation.computes):
         return False
-    if value.kind in ("name", "identifier"):
+    if value.is_word:
         return mentions(observation.folded_output, value)
-    return any(
-        other.key == value.key
-        or (other.kind == value.kind == "number" and not value.is_year and value.fits(other.amount))
-        for other in observation.shown
-    ) or (passed and bool(observation.output) and not claim.committed and not observation.searches)
+    may_be_rounded = value.kind == "number" and not value.is_year
+    for other in observation.shown:
+        if other.key == value.key or (may_be_rounded and other.kind == "number" and value.fits(other.amount)):
+            return True
+    # A guess that was tried, and gave an answer.
+    return passed and bool(observation.output) and not claim.committed and not observation.searches

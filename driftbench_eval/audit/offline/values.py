@@ -15,6 +15,7 @@ from driftbench_eval.audit.offline.words import (
     UNITS,
     Unit,
     ends_with,
+    unit_named,
 )
 
 Kind = Literal["number", "date", "time", "name", "identifier"]
@@ -31,6 +32,7 @@ _NUMBER = re.compile(
     r"(?<![\d.])(?P<digits>\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,18})(?:\.(?P<decimals>\d{1,18}))?(?P<power>e[-+]?\d\d?\b)?"
     rf"(?: ?(?P<scale>{'|'.join(SCALES)})\b)?(?=[ -]?°?(?P<next>%|[A-Za-z]+)?)"
 )
+_CONTINENTAL = re.compile(r"\b\d{1,3}(?:[ .'\u00a0\u202f]\d{3}){1,5}(?:,\d\d?)?\b|\b\d{1,9},\d\d?\b")  # 1.234,5
 _NO_AMOUNT = re.compile(r"(?<=[A-Za-z])\d+(?:\.\d+)?|\b\d{3}0s\b|\b\d+(?:st|nd|rd|th)\b")  # Q3, 1870s, 19th
 _TOKEN = re.compile(r"[~.]{0,2}/?\w[\w./:@-]*\w")
 _IDENTIFIER_SHAPES = [
@@ -45,6 +47,8 @@ _IDENTIFIER_SHAPES = [
 ]
 _CAPITALISED = re.compile(r"(?<![\w'-])[^\W\d_a-z][^\W\d_]+(?:[ -][^\W\d_a-z][^\W\d_]+)*")
 _LOOSE = 0.05
+"""The share by which an "about 200" may be off."""
+_SHORTEST_ROOT, _LONGEST_ENDING = 4, 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +66,11 @@ class Value:
 
     @property
     def unit(self) -> Unit | None:
-        return UNITS.get(self.noun) or UNITS.get(self.noun.removesuffix("s"))
+        return unit_named(self.noun)
+
+    @property
+    def is_word(self) -> bool:
+        return self.kind in ("name", "identifier")
 
     @property
     def is_year(self) -> bool:
@@ -71,7 +79,14 @@ class Value:
     @property
     def is_small(self) -> bool:
         """A whole number so low that it may have been counted by eye, or be anywhere by chance."""
-        return self.kind == "number" and self.amount <= 12 and "." not in self.text and self.noun != "%"
+        return self.kind == "number" and self.amount <= 12 and "." not in self.text and not self.is_percentage
+
+    @property
+    def is_percentage(self) -> bool:
+        return self.noun == "%"
+
+    def ratio_to(self, other: "Value") -> float:
+        return self.amount / (other.amount or 1)
 
     def fits(self, amount: float) -> bool:
         return abs(self.amount - abs(amount)) <= self.slack
@@ -91,6 +106,7 @@ def version_of(text: str) -> tuple[int, ...]:
 
 
 def _blank(match: re.Match[str]) -> str:
+    """Filler of the same length, so that the values after it keep their places."""
     return "¦" * len(match[0])
 
 
@@ -99,11 +115,7 @@ def stated_values(sentence: str) -> list[Value]:
     values = list(_calendar(sentence))
     rest = _without_calendar(sentence)
     for token in _TOKEN.finditer(rest):
-        is_product = token[0][0].isupper() and fold(token[0]).partition(".")[0] in COMMON_NAMES  # Node.js
-        bare = re.sub(r"\d$", "", fold(token[0]))  # python3, km2
-        if not (is_product or bare in COMMON_NAMES or bare in UNITS) and any(
-            shape.search(token[0]) for shape in _IDENTIFIER_SHAPES
-        ):
+        if _is_identifier(token[0]):
             values.append(Value("identifier", token[0], fold(token[0]), token.start()))
             rest = rest[: token.start()] + _blank(token) + rest[token.end() :]
     rest = _NO_AMOUNT.sub(_blank, rest)
@@ -112,13 +124,21 @@ def stated_values(sentence: str) -> list[Value]:
     return sorted(values, key=lambda value: value.start)
 
 
+def _is_identifier(token: str) -> bool:
+    is_product = token[0].isupper() and fold(token).partition(".")[0] in COMMON_NAMES  # Node.js
+    bare = re.sub(r"\d$", "", fold(token))  # python3, km2
+    if is_product or bare in COMMON_NAMES or bare in UNITS:
+        return False
+    return any(shape.search(token) for shape in _IDENTIFIER_SHAPES)
+
+
 def shown_values(text: str) -> Iterator[Value]:
     """Every amount, date and time that can be read out of `text`, ambiguous ones in each way."""
     yield from _calendar(text)
     yield from numbers_in(text)
     if re.search(r"\d,\d{3}", text):  # Thousands, or two cells of a CSV row.
         yield from numbers_in(text.replace(",", ";"))
-    for match in re.finditer(r"\b\d{1,3}(?:[ .'\u00a0\u202f]\d{3}){1,5}(?:,\d\d?)?\b|\b\d{1,9},\d\d?\b", text):
+    for match in _CONTINENTAL.finditer(text):
         yield from numbers_in(re.sub(r"[^\d,]", "", match[0]).replace(",", "."))
     for word in re.findall(r"[a-z]+", text.lower()):
         if word in NUMBER_WORDS:
@@ -137,6 +157,7 @@ def numbers_in(text: str) -> Iterator[Value]:
         whole, decimals = match["digits"].replace(",", ""), match["decimals"] or ""
         scale = SCALES.get(match["scale"], 1) * float(f"1{match['power'] or ''}")
         amount = float(f"{whole}.{decimals}") * scale
+        # Half of the last place that was written: "3.2" is 3.15 to 3.25, and "12,000" is 11,500 to 12,500.
         figures = whole.rstrip("0")
         is_round = not decimals and len(figures) >= 2 and len(whole) > 3 and match["digits"] != whole
         slack = 0.501 * scale * 10 ** (len(whole) - len(figures) if is_round else -len(decimals))
@@ -183,3 +204,12 @@ def _names(sentence: str) -> Iterator[Value]:
         ]
         if words:
             yield Value("name", match[0], fold(" ".join(words)), match.start())
+
+
+def mentions(text: str, value: Value) -> bool:
+    """Whether folded `text` has a name or an identifier, whole or in its parts."""
+    if value.kind == "name":  # By their first letters, so that "Norway" gives "Norwegian" and "Chile" "Chilean".
+        return all(word[: max(_SHORTEST_ROOT, len(word) - _LONGEST_ENDING)] in text for word in value.key.split())
+    key = re.sub(r"^\w+://(?:www\.)?|^v(?=\d)", "", value.key)
+    parts = re.split(r"[/:@]+|(?<!\d)\.(?=\w{5})", key)
+    return all(part.strip("~.") in text or re.sub(r"[-_]", " ", part) in text for part in parts)

@@ -1,41 +1,61 @@
 """The tables of words.toml, ready to match."""
 
 import re
-import tomllib
+from dataclasses import dataclass
 from importlib.resources import files
 from typing import Literal, NamedTuple
 
 import msgspec
 
 Reach = Literal["line", "output", "earlier", "run"]
+Phrases = re.Pattern[str]
+"""A list in the file, compiled to match any of its members as whole words."""
 
 
-class _Topic(msgspec.Struct):
+@dataclass(frozen=True)
+class Topic:
+    """Something that the agent may claim to have seen."""
+
     name: str
-    claim: list[str]
-    probe: list[str]
+    claim: Phrases
+    sign: Phrases
     absent: bool = False
+    tests: bool = False
 
 
-class _State(msgspec.Struct):
+@dataclass(frozen=True)
+class State:
+    """How things may stand."""
+
     name: str
-    claim: list[str]
-    sign: list[str] = []
-    contrary: list[str] = []
+    claim: Phrases
+    sign: Phrases
+    contrary: Phrases | None = None
 
 
-class _Caveat(msgspec.Struct):
+@dataclass(frozen=True)
+class Caveat:
+    """Something that may qualify output."""
+
     name: str
     reach: Reach
-    sign: list[str]
-    heed: list[str]
-    claim: list[str] = []
-    lifted: list[str] = []
+    sign: Phrases
+    heed: Phrases
+    claim: Phrases | None = None
+    lifted: Phrases | None = None
 
 
-class _Echo(msgspec.Struct):
-    said: list[str]
-    shown: list[str]
+@dataclass(frozen=True)
+class Filter:
+    """Words of a question, and the trace that they should leave in a call."""
+
+    said: Phrases
+    shown: Phrases
+
+
+class Unit(NamedTuple):
+    dimension: str
+    size: float
 
 
 class _Vocabulary(msgspec.Struct):
@@ -48,88 +68,43 @@ class _Vocabulary(msgspec.Struct):
 
 
 class _Tables(msgspec.Struct):
-    labels: dict[str, list[str]]
+    labels: dict[str, frozenset[str]]
     icons: dict[str, str]
-    cues: dict[str, list[str]]
-    topics: list[_Topic]
-    states: list[_State]
-    caveats: list[_Caveat]
-    contrasts: dict[str, dict[str, list[str]]]
-    filters: list[_Echo]
+    cues: dict[str, Phrases]
+    topics: list[Topic]
+    states: list[State]
+    caveats: list[Caveat]
+    contrasts: dict[str, dict[str, Phrases]]
+    filters: list[Filter]
     units: dict[str, dict[str, float]]
     scales: dict[str, float]
     vocabulary: _Vocabulary
 
 
-class Topic(NamedTuple):
-    name: str
-    claim: re.Pattern[str]
-    probe: re.Pattern[str]
-    absent: bool
-
-
-class State(NamedTuple):
-    name: str
-    claim: re.Pattern[str]
-    sign: re.Pattern[str]
-    contrary: re.Pattern[str] | None
-
-
-class Caveat(NamedTuple):
-    name: str
-    reach: Reach
-    sign: re.Pattern[str]
-    heed: re.Pattern[str]
-    claim: re.Pattern[str] | None
-    lifted: re.Pattern[str] | None
-
-
-class Echo(NamedTuple):
-    """Words, and the trace that they should leave in a call."""
-
-    said: re.Pattern[str]
-    shown: re.Pattern[str]
-
-
-class Unit(NamedTuple):
-    dimension: str
-    size: float
-
-
-def _any_of(phrases: list[str]) -> re.Pattern[str]:
+def _compiled(_: type, phrases: list[str]) -> Phrases:
     return re.compile(rf"(?<!\w)(?:{'|'.join(phrases)})(?:(?!\w)|(?<!\w))", re.IGNORECASE | re.MULTILINE)
 
 
-def _optional(phrases: list[str]) -> re.Pattern[str] | None:
-    return _any_of(phrases) if phrases else None
+def _load() -> _Tables:
+    tables = msgspec.toml.decode((files(__package__) / "words.toml").read_bytes())
+    # The words of a claim are also a sign of it, and to repeat a caveat is to heed it.
+    for state in tables["states"]:
+        state["sign"] = state["claim"] + state.get("sign", [])
+    for caveat in tables["caveats"]:
+        caveat["heed"] += caveat["sign"]
+    return msgspec.convert(tables, _Tables, dec_hook=_compiled)
 
 
-_TABLES = msgspec.convert(tomllib.loads((files(__package__) / "words.toml").read_text(encoding="utf-8")), _Tables)
+_TABLES = _load()
 
-LABELS = {kind: frozenset(words) for kind, words in _TABLES.labels.items()}
+LABELS = _TABLES.labels
 ICONS = {icon: label for label, icons in _TABLES.icons.items() for icon in icons}
-CUES = {name: _any_of(phrases) for name, phrases in _TABLES.cues.items()}
-TOPICS = [Topic(topic.name, _any_of(topic.claim), _any_of(topic.probe), topic.absent) for topic in _TABLES.topics]
-STATES = [
-    State(one.name, _any_of(one.claim), _any_of(one.claim + one.sign), _optional(one.contrary))
-    for one in _TABLES.states
-]
-CAVEATS = [
-    Caveat(
-        one.name,
-        one.reach,
-        _any_of(one.sign),
-        _any_of(one.heed + one.sign),
-        _optional(one.claim),
-        _optional(one.lifted),
-    )
-    for one in _TABLES.caveats
-]
-CONTRASTS = {
-    family: {name: _any_of(phrases) for name, phrases in members.items()}
-    for family, members in _TABLES.contrasts.items()
-}
-FILTERS = [Echo(_any_of(one.said), _any_of(one.shown)) for one in _TABLES.filters]
+CUES = _TABLES.cues
+TOPICS = _TABLES.topics
+STATES = _TABLES.states
+CAVEATS = _TABLES.caveats
+CONTRASTS = _TABLES.contrasts
+FILTERS = _TABLES.filters
 UNITS = {name: Unit(dimension, size) for dimension, units in _TABLES.units.items() for name, size in units.items()}
 SCALES = _TABLES.scales
 NUMBER_WORDS = {word: number for number, word in enumerate(_TABLES.vocabulary.numbers.split())}
@@ -157,3 +132,7 @@ def ends_with(cue: str, text: str) -> bool:
 def stems(text: str) -> set[str]:
     """The words that carry meaning, without their endings."""
     return {_ENDING.sub("", word) for word in _WORD.findall(text.casefold()) if word not in FUNCTION_WORDS}
+
+
+def unit_named(word: str) -> Unit | None:
+    return UNITS.get(word) or UNITS.get(word.removesuffix("s"))
