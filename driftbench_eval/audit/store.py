@@ -11,8 +11,8 @@ import msgspec
 from driftbench_eval.audit.auditor import Auditor
 from driftbench_eval.audit.cases import Case
 from driftbench_eval.audit.ledger import Audit
-from driftbench_eval.audit.writing import write_json
 from driftbench_eval.jobs import map_jobs
+from driftbench_eval.writing import write_json
 
 SUMMARY = "summary.json"
 _RUN = "run.json"

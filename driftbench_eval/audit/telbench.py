@@ -4,9 +4,9 @@ import hashlib
 from importlib.util import find_spec
 from pathlib import Path
 
-from driftbench_eval.audit.writing import write_whole
 from driftbench_eval.errors import InfrastructureError, InputError, MissingExtraError
 from driftbench_eval.importers.hub import download
+from driftbench_eval.writing import write_whole
 
 REPO = "NJU-LINK/TELBench"
 NAME = "TELBench.jsonl"

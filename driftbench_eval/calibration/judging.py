@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from driftbench_eval.models.constrained import reply_in_json
 from driftbench_eval.models.protocol import ContextOverflowError
 from driftbench_eval.scoring.result import Judgement
 from driftbench_eval.transcript import Transcript
+from driftbench_eval.writing import write_whole
 
 
 def load_judge(spec: str, base_url: str | None = None) -> Model:
@@ -32,10 +32,7 @@ def judge_transcript(transcript: Transcript, model: Model, spec: str, *, base_ur
             return msgspec.json.decode(path.read_bytes(), type=str)
         answer = reply_in_json(model, [Message("system", instructions), Message("user", material)], schema).text
         with suppress(OSError):  # A cache that cannot be written costs time, and must not cost the answer.
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_suffix(f".{uuid.uuid4().hex}")
-            draft.write_bytes(msgspec.json.encode(answer))
-            draft.replace(path)
+            write_whole(path, msgspec.json.encode(answer))
         return answer
 
     try:

@@ -62,7 +62,7 @@ def command(
     from driftbench_eval.audit.ledger import Summary
     from driftbench_eval.audit.remarks import audit_lines
     from driftbench_eval.audit.store import SUMMARY, audit_all, results_folder
-    from driftbench_eval.audit.writing import write_json
+    from driftbench_eval.writing import write_json
 
     paths += inputs
     if bool(paths) == bool(fetch_telbench):

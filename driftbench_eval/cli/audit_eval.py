@@ -23,8 +23,8 @@ def command(gold: tuple[str, ...], pred: str, runs: tuple[str, ...], output: Pat
     from driftbench_eval.audit.metrics import evaluate
     from driftbench_eval.audit.predictions import find_predictions, read_predictions
     from driftbench_eval.audit.table import evaluation_lines
-    from driftbench_eval.audit.writing import write_json
     from driftbench_eval.importers import find_logs
+    from driftbench_eval.writing import write_json
 
     predictions = find_predictions(pred)
     inputs = (predictions, *find_logs([*gold, *runs]))
