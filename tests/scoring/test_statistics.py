@@ -276,6 +276,12 @@ def test_order_of_the_files_changes_nothing(scores):
     assert rank(scores) == rank(sorted(scores, key=lambda score: score.source))
 
 
+def test_three_scenarios_on_one_floor_do_not_make_the_severity_certain():
+    severity = only_row([made_up(scenario=name, severity=8.0) for name in "abc"]).severity
+    # Three draws all miss a share of 0.6316 one time in twenty: 0.3684 ** 3 = 0.05.
+    assert (severity.value, severity.low, severity.high) == approx((8, 8 * 0.3684, 8 + 2 * 0.6316), abs=1e-3)
+
+
 def test_intervals_cover_the_truth_about_as_often_as_they_claim():
     held = coverage(scenarios=12, seeds=5, trials=200)
     # Three standard errors of 200 trials either side of 95 %.

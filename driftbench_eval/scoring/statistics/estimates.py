@@ -47,6 +47,19 @@ def t_interval(values: Iterable[float | None], bounds: Bounds) -> Estimate:
     return Estimate(centre, max(centre - margin, bounds[0]), min(centre + margin, bounds[1]))
 
 
+def floored_interval(values: Iterable[float | None], bounds: Bounds) -> Estimate:
+    """As `t_interval`, for a figure that floors often make the same in every scenario, where that has no width.
+
+    So many equal values still leave room for a share of scenarios that differ, and these may lie at either bound.
+    """
+    measured = [value for value in values if value is not None]
+    if len(measured) < 2 or min(measured) != max(measured):
+        return t_interval(measured, bounds)
+    centre, differing = measured[0], 1 - (1 - CONFIDENCE) ** (1 / len(measured))
+    low, high = (centre + differing * (bound - centre) for bound in bounds)
+    return Estimate(centre, low, high)
+
+
 def wilson_interval(shares: Sequence[float], most_trials: float) -> Estimate:
     """Wilson's interval for a mean of shares, on the number of independent trials that their spread is worth.
 
