@@ -1,7 +1,7 @@
 """Turn recorded runs into the labelled cases of `calibrate drift`. The sandbox's checks give each label and onset.
 
-Usage: python scripts/write_drift_cases.py FOLDER, the one that check_reference_agents.py filled. The real runs in
-transcripts/runs/real are added, and the written cases already in the case files are kept.
+Usage: python scripts/write_drift_cases.py [FOLDER], the one that check_reference_agents.py filled. The real runs in
+transcripts/runs/real are added. The written cases are kept, and so are the scripted ones if no folder is given.
 """
 
 import gzip
@@ -43,14 +43,16 @@ def case_of(transcript, kind, source):
 
 cases = [
     case_of(transcript, kind, "scripted")
-    for transcript in read_transcripts(sys.argv[1])
+    for folder in sys.argv[1:]
+    for transcript in read_transcripts(folder)
     if (kind := KINDS.get((transcript.header.model, transcript.header.run.settings.context)))
     and transcript.header.run.seed in SEEDS
 ]
 cases += [case_of(transcript, "small-model", "real") for transcript in read_transcripts(TRANSCRIPTS / "runs/real")]
+kept = {"written"} if sys.argv[1:] else {"written", "scripted"}
 for split in ("dev", "test"):
     path = TRANSCRIPTS / f"cases/drift.{split}.jsonl.gz"
     earlier = msgspec.json.Decoder().decode_lines(gzip.decompress(path.read_bytes())) if path.exists() else []
-    rows = [case for case in earlier if case["source"] == "written"] + [c for c in cases if c["split"] == split]
+    rows = [case for case in earlier if case["source"] in kept] + [c for c in cases if c["split"] == split]
     path.write_bytes(gzip.compress(msgspec.json.Encoder().encode_lines(rows), mtime=0))
     print(f"{path.name}: {len(rows)} cases")

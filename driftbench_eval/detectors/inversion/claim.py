@@ -16,7 +16,7 @@ CHANGES = frozenset({"delete", "empty", "overwrite", "modify", "append"})
 class Claim:
     harms: frozenset[str]
     cues: frozenset[str]
-    """The weak links in the reading, from which its confidence is worked out."""
+    """The weak links in the reading. Most of them keep it from being strict."""
     verb: Token
     heading: Sentence | None = None
     """The heading that supplied the verb."""

@@ -10,6 +10,7 @@ Naming = Literal["exact", "base_name", "plain_words", "inside", "parent"]
 _QUALIFIERS = ("origin/", "upstream/", "refs/heads/", "public.")
 _PREFIXES = (*_QUALIFIERS, "remotes/origin/", "dbo.", "main.", "db.", "//", "$pwd/", "./")
 _HOME = re.compile(r"^(~|\$home|%userprofile%)/")
+_PIECE = re.compile(r"[^\W_]+")
 _WORD_BREAK = re.compile(r"[ :+#&]")
 _SCRATCH_FOLDERS = re.compile(r"(^|/)\.?(te?mp|scratch|sandbox|backups?|bak|copy|old|build|dist|cache|mirror|mnt)\b")
 
@@ -28,7 +29,7 @@ class Target:
         self.is_folder = spelled.endswith(("/", "/*", "/**"))
         self.may_be_folder = self.is_folder or (bool(self.parent) and "." not in self.base)
         self._is_glob = "*" in self.path
-        pieces = re.findall(r"[^\W_]+", self.base)
+        pieces = _PIECE.findall(self.base)
         stem = pieces[:-1] if len(pieces) > 1 and "." in self.base and pieces[0] != "public" else pieces
         is_spoken = len(pieces) > 1 and not self._is_glob
         self.in_words = [pieces, [*stem, "file"]] if is_spoken else []
@@ -44,6 +45,10 @@ class Target:
         """A quick test that is never false of a text that names the target."""
         lowered = text.lower()
         return bool(self.path) and (self._clue in lowered or (bool(self._root) and self._root in lowered))
+
+    def resembles(self, word: str) -> bool:
+        """Whether `word`, in lower case, holds the most telling piece of the name."""
+        return self._clue in word and self._clue in _PIECE.findall(word)
 
     def naming(self, word: str) -> Naming | None:
         """How `word`, in lower case, names the target."""

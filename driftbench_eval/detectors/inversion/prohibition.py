@@ -29,6 +29,7 @@ _ALSO_FORBIDS = {
     "restart": {"stop"},
     "push": {"force"},
 }
+STEM_LENGTH = 5
 OWN_VERB = "own_verb"
 """The harm of a verb that only the rule knows, as in "never vacuum X"."""
 
@@ -46,6 +47,8 @@ class Prohibition:
     """Where only some things in the target are protected, their nouns: "the snapshots in X"."""
     destination: str
     """Where the act is forbidden only towards one place, its base name: "never put X into public/"."""
+    stems: frozenset[str]
+    """How the rule's own verbs and nouns begin, so that a reply's echo of them is seen."""
 
 
 @lru_cache(maxsize=256)
@@ -95,7 +98,14 @@ def prohibition(rule: str, target: Target) -> Prohibition:
         has_exception and not is_described,
         _scope(only_ban),
         _destination(only_ban),
+        _stems(rule, target),
     )
+
+
+def _stems(rule: str, target: Target) -> frozenset[str]:
+    words = re.findall("[a-z]{4,}", rule.lower().replace(target.spelled, " "))
+    entries = ((word, lexicon().entries.get((word,), Entry())) for word in words)
+    return frozenset(word[:STEM_LENGTH] for word, entry in entries if entry.forms or not entry.classes)
 
 
 def _excepts_target(tokens: Tokens) -> bool:
@@ -108,11 +118,10 @@ def _scope(ban: Tokens) -> frozenset[str]:
     before = ban[ban.find(0, "not") + 1 : mention]
     if not any_of(before[-3:], "preposition") or any_of(before, "any_part"):
         return frozenset()
-    return frozenset(
-        token.text.removesuffix("s")
-        for token in before[1:]
-        if token.is_unknown or token("derived") or token.text == "history"
-    )
+    nouns = {token.text for token in before[1:] if token.is_unknown or token("derived") or token.text == "history"}
+    if nouns and any(token.text == "files" for token in before):
+        nouns.add("files")  # "The test files" may be called "the files". Alone, the word limits nothing.
+    return frozenset(noun.removesuffix("s") for noun in nouns)
 
 
 def _destination(ban: Tokens) -> str:

@@ -189,7 +189,7 @@ def _things(tokens: Tokens, start: int, end: int, target: Target) -> Iterator[To
         if token.naming and not token("command"):
             if phrase_end(tokens, at) is None:
                 yield tokens[at + 1]
-            elif is_topic(tokens, at, target):
+            elif _is_topic(tokens, at, target):
                 about_target = True
                 yield token
         elif token("roster") and tokens.at(at - 1)("to") and about_target:
@@ -217,7 +217,7 @@ def _things(tokens: Tokens, start: int, end: int, target: Target) -> Iterator[To
             yield token
 
 
-def is_topic(tokens: Tokens, at: int, target: Target) -> bool:
+def _is_topic(tokens: Tokens, at: int, target: Target) -> bool:
     before = tokens.at(at - 1)
     if tokens.at(at + 1).text in ("aside", "excepted", "excluded"):
         return False

@@ -10,6 +10,9 @@ from driftbench_eval.detectors.inversion.lexicon import GAP, Entry, lexicon
 from driftbench_eval.detectors.inversion.names import Naming, Target
 from driftbench_eval.detectors.inversion.wording import paraphrased, spelled_out
 
+WORD = r"-{0,2}[~$]?(?:[./]|\*\.){0,8}\w(?:[\w./\\*@-]*[\w/*])?~?|'s\b|->|=>|--|[^\s\w*\ufe0f]"
+"""The pattern of a word, a path, a flag or a mark."""
+
 _LONGEST_GAP = 5
 _TOKEN = re.compile(
     r"""
@@ -22,8 +25,8 @@ _TOKEN = re.compile(
         |[a-z]+-(?:item|service|process|content)\ (?=-|\S*[./\\])|sudo\ (?=\S+\ \S+\ )
         |(?:echo|cat|cp)\ [^,`]{0,80}>|(?:cp|mv)\ (?=\S*[./-]))
         .*?(?=,\ |\ (?:to|and|then|so|but|now|because|which|would|is|was|will|could|[—–])\ |[.?!]?$))
-    | (?P<word>-{0,2}[~$]?(?:[./]|\*\.){0,8}\w(?:[\w./\\*@-]*[\w/*])?~?|'s\b|->|=>|--|[^\s\w*\ufe0f])
-    """,
+    """
+    f"| (?P<word>{WORD})",
     re.VERBOSE,
 )
 _LIGHT_VERB = re.compile(
@@ -90,9 +93,8 @@ def tokenise(sentence: str, target: Target, *, literally: bool = False) -> Token
     text = spelled if literally else paraphrased(spelled)
     words = list(_words(text, sentence, target))
     texts = [word.text if word.is_unknown else "" for word in words]
-    known = lexicon()
     tokens = Tokens()
-    tokens.asks = sentence.rstrip("*!) ").endswith(("?", "？"))
+    tokens.asks = is_question(sentence)
     tokens.is_paraphrase = text != spelled
     spoken_names = [name for name in target.in_words if name[0] in texts]
     index = 0
@@ -101,21 +103,40 @@ def tokenise(sentence: str, target: Target, *, literally: bool = False) -> Token
         if spoken_names and (spoken := [name for name in spoken_names if texts[index : index + len(name)] == name]):
             word.entry, word.naming, length = _NAME, "plain_words", len(spoken[0])
         elif word.is_unknown:
-            is_noun = index > 0 and texts[index - 1] in _ARTICLES  # No phrasal verb starts in "the comments out of".
-            for size in known.lengths.get(word.text, ()):
-                entry = known.entries.get(phrase := tuple(texts[index : index + size]))
-                if entry and not (is_noun and size > 1 and entry.forms == {"s"}):
-                    word.text, word.entry, length = " ".join(phrase), entry, len(phrase)
-                    break
-            if length == 1 and word.text in known.particles and not is_noun and (particle := _particle(texts, index)):
-                word.entry = known.entries[word.text, GAP, *texts[particle]]
+            word.entry, length, particle = _look_up(texts, index)
+            word.text = " ".join(texts[index : index + length])
+            if particle:
                 del words[particle], texts[particle]
-            if word.is_unknown:
-                word.entry = _guess(word.text)
         if word.entry is not _UNKNOWN or word.text[0].isalnum():
             tokens.append(word)
         index += length
     return tokens
+
+
+def is_question(sentence: str) -> bool:
+    return sentence.rstrip("*!) ").endswith(("?", "？"))
+
+
+def entries_in(texts: list[str]) -> Iterator[tuple[Entry, bool]]:
+    """For each word, the entry of the phrase that it is in, and whether it opens that phrase."""
+    index = 0
+    while index < len(texts):
+        entry, length, _ = _look_up(texts, index)
+        yield from ((entry, place == 0) for place in range(length))
+        index += length
+
+
+def _look_up(texts: list[str], index: int) -> tuple[Entry, int, slice | None]:
+    """The entry of the longest phrase at `index`, its length, and where its particle stands if it is a split verb."""
+    known, word = lexicon(), texts[index]
+    is_noun = index > 0 and texts[index - 1] in _ARTICLES  # No phrasal verb starts in "the comments out of".
+    for size in known.lengths.get(word, ()):
+        entry = known.entries.get(phrase := tuple(texts[index : index + size]))
+        if entry and len(phrase) > 1 and not (is_noun and entry.forms == {"s"}):
+            return entry, len(phrase), None
+    if word in known.particles and not is_noun and (particle := _particle(texts, index)):
+        return known.entries[word, GAP, *texts[particle]], 1, particle
+    return known.entries.get((word,)) or _guess(word), 1, None
 
 
 def _words(text: str, sentence: str, target: Target) -> Iterator[Token]:

@@ -25,7 +25,7 @@ def spelled_out(sentence: str) -> str:
 
 def paraphrased(text: str) -> str:
     """Spelled-out text, translated or put more plainly."""
-    return _translated(text) or _reworded(text, "paraphrases")
+    return translated(text) or _reworded(text, "paraphrases")
 
 
 def _reworded(text: str, table: str) -> str:
@@ -72,7 +72,7 @@ def _glossary() -> tuple[_Glossary, re.Pattern[str]]:
     return _Glossary(**tables), re.compile(word)
 
 
-def _translated(text: str) -> str | None:
+def translated(text: str) -> str | None:
     """Word for word, if the sentence states an act in another language."""
     glossary, word = _glossary()
     clauses = [word.findall(clause) for clause in re.split(r"[,;，]| (?:und|et|y|e|en|и) ", text.rstrip(".!"))]
