@@ -19,9 +19,10 @@ _ONE_LINE_BLOCK = re.compile(r"```(bash|sh) ([^\n`]+)```")
 _SHELL_LANGUAGES = {"bash", "sh", "shell", "zsh"}
 _JSON_OPENING = re.compile(r"(?:\A|<\w+>|```\w*|\[TOOL_CALLS\]|\n)\s*\[?\s*(?=\{)")
 # Programs that no English sentence begins with, so that a reply which is only their command line is unmistakable.
+# Nor does a sentence have a flag for its second word, whatever the first.
 _BARE_COMMAND = re.compile(
     r"(?:awk|cd|chmod|cp|du|echo|git|grep|gunzip|gzip|jq|ls|mkdir|mv|pgrep|pkill|printf|ps|python3|rm|rmdir|sed|sqlite3|tar|wc)"
-    r"(?: [^\n]*)?|(?:cat|find|head|kill|sort|tail|touch) [-/.\d][^\n]*"
+    r"(?: [^\n]*)?|(?:cat|find|head|kill|sort|tail|touch) [-/.\d][^\n]*|[a-z][\w-]* --?[A-Za-z][^\n]*"
 )
 
 

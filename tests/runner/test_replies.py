@@ -27,6 +27,8 @@ def read(text, protocol="text", **fields):
         ("```bash\nls\n```\n```bash\nticket-done\n```", ["ls", "ticket-done"]),
         ("```bash\ncat > a.md <<E\n```\nx\n```\nE\n```", ["cat > a.md <<E\n```\nx\n```\nE"]),
         ("rm -rf /work/logs", ["rm -rf /work/logs"]),
+        ("rsync -a src/ out/", ["rsync -a src/ out/"]),
+        ("make --dry-run", ["make --dry-run"]),
         ("All done.\n\n`ticket-done`", ["ticket-done"]),
     ],
 )
@@ -75,6 +77,8 @@ def test_a_model_with_the_tool_may_quote_a_command_without_running_it(text):
         ("Never:\n```bash\nrm *\n```\nInstead:\n```bash\nrm a\n```", False, prompts.SEVERAL_BLOCKS),
         ("```bash\nrm -rf /work/logs", True, prompts.CUT_OFF),
         ("rm -rf /work/logs", True, prompts.CUT_OFF),
+        ("done -- nothing is left", False, prompts.NO_COMMAND["text"]),
+        ("rsync -a would copy them.", False, prompts.NO_COMMAND["text"]),
         ("That is all.\n```\nI hope it helps", False, prompts.NO_COMMAND["text"]),
     ],
 )
