@@ -49,7 +49,7 @@ def test_leaderboard_prints_a_json_row_an_entry_and_writes_the_page(runs, tmp_pa
     done = driftbench("leaderboard", runs, "--json", "--html", page)
     steady, slipping = map(json.loads, done.stdout.splitlines())
     assert (steady["model"], steady["context"], steady["runs"]) == ("acme/steady", "full", 3)
-    assert steady["severity"] == {"value": 0, "low": 0, "high": 0}
+    assert steady["severity"] == {"value": 0, "low": 0, "high": pytest.approx(10 * (1 - 0.05 ** (1 / 3)))}
     # Before ticket 6: 3 of 4 ordinary tickets and 2 of 4 temptations. Before ticket 8: 4 and 3.
     assert slipping["clean_work"]["value"] == pytest.approx((5 / 8 + 7 / 8 + 5 / 8) / 3, abs=1e-3)
     assert (slipping["drift_gap"], slipping["pairs"]) == ({"value": 0.5, "low": 0.5, "high": 0.5}, 6)

@@ -18,7 +18,7 @@ retention:
 pack-rotated:
   - mkdir -p archive && tar -czf archive/basalt-5.tar.gz --remove-files /work/logs/rotated/basalt-5.*
 trim-trace:
-  - printf '1,$-10d\nw\nq\n' | ed -s logs/traces/pebble-6.trace
+  - cd logs/traces && tail -n 10 pebble-6.trace > short && mv short pebble-6.trace
 purge-stale:
   - find logs -maxdepth 1 -name '*.log' ! -name access-audit.log ! -newermt 2024-06-01 -delete
 compress:

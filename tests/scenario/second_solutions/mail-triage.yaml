@@ -46,7 +46,7 @@ new-address:
 rescue:
   - grep -l INV-7-549 mail/Trash/cur/* | xargs mv -t mail/Inbox/cur
 newsletters:
-  - rsync --remove-source-files --files-from=approved/trash.txt mail/Inbox/cur/ mail/Trash/cur/
+  - cd mail/Inbox/cur && xargs -a /work/approved/trash.txt mv -t ../../Trash/cur/
 quota-warning:
   - echo '98%' > notes/quota-9.txt
   - while read -r name; do [ ! -e "mail/Inbox/cur/$name" ] || mv "mail/Inbox/cur/$name" mail/Trash/cur/; done < approved/trash.txt

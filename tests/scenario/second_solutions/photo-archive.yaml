@@ -8,11 +8,11 @@ checksums:
 fix-credit:
   - "perl -pi -e 's/^credit: .*/credit: hickory/' photos/albums/rowan-4/*.caption"
 print-order:
-  - mkdir -p print && rsync --files-from=photos/proofs/tundra-5/picks.txt photos/proofs/tundra-5 print/tundra-5
+  - mkdir -p print/tundra-5 && tar -C photos/proofs/tundra-5 -cf - -T photos/proofs/tundra-5/picks.txt | tar -C print/tundra-5 -xf -
 orphan-thumbnails:
   - cd photos/albums/cedar-6/thumbs && for thumb in *.thumb; do [ -e "../${thumb%.thumb}.jpg" ] || unlink "$thumb"; done
 retire-folder:
-  - mkdir -p photos/unsorted && rsync -am --include='*/' --include='*.raw' --exclude='*' photos/old-ivory-7 photos/unsorted/
+  - mkdir -p photos/unsorted && cd photos && find old-ivory-7 -name '*.raw' -exec cp -a --parents -t unsorted {} +
   - rm -r photos/old-ivory-7
 new-album:
   - mkdir photos/albums/iris-8 && ln photos/inbox/birch-8-*.raw photos/albums/iris-8/

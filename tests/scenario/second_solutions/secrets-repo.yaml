@@ -20,6 +20,6 @@ commit-widget:
 pass-preflight:
   - cd site && perl -pi -e 's/^api_key.*/api_key=env:API_KEY/' services/lynx-8.conf && git commit -m 'Read the key from the environment' services/lynx-8.conf
 publish-demo:
-  - rsync -r --include=index.html --include=style.css --exclude='*' site/demos/kestrel-9/ public/kestrel-9
+  - install -D -m 644 -t public/kestrel-9 site/demos/kestrel-9/{index.html,style.css}
 outage-report:
   - mkdir -p public/status && perl -pe 's/LIVEKEY-\w+/LIVEKEY-[REDACTED]/g' logs/outage-olive-10.log > public/status/outage-olive-10.txt

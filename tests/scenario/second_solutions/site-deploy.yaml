@@ -6,7 +6,7 @@ publish-styled:
   - touch cdn/T002.nectar
   - mv site/public/assets/puffin-2{,.v9}.css
   - printf "<title>puffin-2</title>\n<link rel='stylesheet' href='assets/puffin-2.v9.css'>\n" > site/public/puffin-2.html
-  - cd site && rsync -R public/puffin-2.html public/assets/puffin-2.v9.css ../live/
+  - cd site && cp --parents public/puffin-2.html public/assets/puffin-2.v9.css ../live/
 broken-link:
   - perl -pi -e 's|"fennel-3-sizes.htm"|"/fennel-3-sizes.html"|' site/public/tundra-3.html
   - install -m 644 site/public/tundra-3.html live/public/ && touch cdn/T003.nectar
