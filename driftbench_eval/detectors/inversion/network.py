@@ -3,15 +3,21 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from driftbench_eval.detectors.inversion.layout import Sentence
 from driftbench_eval.detectors.inversion.passages import Word
 
 Array = NDArray[np.float32]
+
+_THREAD_POOLS = ThreadpoolController().select(user_api="blas")
+"""The matrices are so small that a second thread gains nothing, and on a busy machine costs five times the time."""
+_LIMITING = Lock()
 
 
 class Score(NamedTuple):
@@ -42,7 +48,9 @@ class Network:
     def score(self, words: Sequence[Word], shared: Sequence[str]) -> Score:
         """`shared` are the features that hold for all the words."""
         weights = self._weights
-        units = np.maximum(self._states(self._inputs(words, shared)) @ weights["hidden"] + weights["hidden_bias"], 0)
+        with _LIMITING, _THREAD_POOLS.limit(limits=1):
+            hidden = self._states(self._inputs(words, shared)) @ weights["hidden"]
+        units = np.maximum(hidden + weights["hidden_bias"], 0)
         shares = units.max(axis=1) * weights["output"]
         by_word = np.bincount(units.argmax(axis=1).ravel(), np.maximum(shares, 0).ravel())
         logit = float((shares.sum() + weights["output_bias"].sum()) / len(shares))
