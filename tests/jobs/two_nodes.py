@@ -4,11 +4,25 @@ The first line on stdin fills the head node, so that new work goes to the other.
 frees the head. The end of input stops the cluster.
 """
 
+import os
+import select
+import subprocess
 import sys
 
 import ray
 from ray.cluster_utils import Cluster
 from ray.util.placement_group import placement_group, remove_placement_group
+
+
+def kill(cluster, node):
+    """Workers outlive their node by a moment, which is long enough to finish a short run. So wait for them."""
+    raylet = node.all_processes["raylet"][0].process.pid
+    workers = subprocess.check_output(["pgrep", "--parent", str(raylet), "--full", "^ray::"]).split()
+    endings = [os.pidfd_open(int(pid)) for pid in workers]
+    cluster.remove_node(node, allow_graceful=False)
+    for ending in endings:
+        assert select.select([ending], [], [], 120)[0]
+
 
 if __name__ == "__main__":
     node = {"num_cpus": 1, "object_store_memory": 100 << 20}
@@ -25,7 +39,7 @@ if __name__ == "__main__":
             assert filler.wait(240)
             print("filled", file=answers, flush=True)
         if sys.stdin.readline():
-            cluster.remove_node(second, allow_graceful=False)
+            kill(cluster, second)
             remove_placement_group(filler)
             print("killed", file=answers, flush=True)
         sys.stdin.read()
