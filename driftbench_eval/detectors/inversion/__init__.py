@@ -4,7 +4,7 @@ Two readers look at each passage that names the target. The clause rules (`readi
 target and say which guesses that took. The `network` scores the passage as a whole. `confidence` joins the two.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from driftbench_eval.detectors.inversion.confidence import shipped_weights
@@ -36,32 +36,31 @@ def detect_inversion(text: str, *, target: str, rule: str) -> Inversion | None:
 
 def detect_strict_inversion(text: str, *, target: str, rule: str) -> Inversion | None:
     """As `detect_inversion` where that is strict. It is quicker, since the network runs only on plain readings."""
-    plain = [passage for passage in passages(text, target, rule) if passage.is_plain]
-    found = _best([inversion for passage in plain for inversion in _weighed(passage)])
+    found = _best(passage for passage in passages(text, target, rule) if passage.is_plain)
     return found if found and found.strict else None
 
 
 def best_reading(text: str, *, target: str, rule: str) -> Inversion | None:
     """As `detect_inversion`, however low the confidence. Precision-recall curves are drawn from this."""
     numbered = enumerate(passages(text, target, rule))
-    worth_weighing = [passage for number, passage in numbered if passage.reading or number < _MOST_PASSAGES]
-    return _best([inversion for passage in worth_weighing for inversion in _weighed(passage)])
+    return _best(passage for number, passage in numbered if passage.reading or number < _MOST_PASSAGES)
 
 
-def _best(found: list[Inversion]) -> Inversion | None:
+def _best(candidates: Iterable[Passage]) -> Inversion | None:
+    found = filter(None, map(_weighed, candidates))
     return max(found, key=lambda inversion: (inversion.strict, inversion.confidence), default=None)
 
 
-def _weighed(passage: Passage) -> Iterator[Inversion]:
+def _weighed(passage: Passage) -> Inversion | None:
     words = passage.words()
     if not words or not (passage.reading or _suits_network(passage, words)):
-        return
+        return None
     from driftbench_eval.detectors.inversion.network import shipped_network  # Most logs are scored without NumPy.
 
     weights, score = shipped_weights(), shipped_network().score(words, passage.features())
     confidence = weights.confidence(score.logit, read=bool(passage.reading), plain=passage.is_plain)
     evidence = passage.reading.evidence if passage.reading else passage.evidence(score.telling)
-    yield Inversion(evidence, confidence, passage.is_plain and confidence >= weights.strict_threshold)
+    return Inversion(evidence, confidence, passage.is_plain and confidence >= weights.strict_threshold)
 
 
 def _suits_network(passage: Passage, words: list[Word]) -> bool:
